@@ -6,11 +6,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from fairspec.cells.judge import judge
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.evaluator.noise.intervals import Intervals
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
+from fairspec.table.judge import judge
 
 DESIGNS = ((2, 10), (2, 300), (8, 10))
 """Groups, and people in each."""

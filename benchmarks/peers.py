@@ -72,7 +72,7 @@ def fairlearn():
 
 def fairspec():
     from fairspec.evaluator.run import evaluate
-    from fairspec.spec.loading import parse
+    from fairspec.language.loading import parse
 
     def audit(frame):
         report = evaluate(parse(Path(__file__).with_name("audits").joinpath("plain.fair").read_text()), frame)

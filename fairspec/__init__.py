@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from fairspec.diagnostics import Diagnostic as Diagnostic
     from fairspec.diagnostics import FairspecError as FairspecError
     from fairspec.diagnostics import SpecError as SpecError
-    from fairspec.spec.loading import load as load
-    from fairspec.spec.loading import parse as parse
-    from fairspec.spec.model import Spec as Spec
+    from fairspec.language.loading import load as load
+    from fairspec.language.loading import parse as parse
+    from fairspec.model.spec import Spec as Spec
 
 __version__ = "0.1.0"
 
@@ -46,9 +46,9 @@ _HOMES = {
     "Diagnostic": "diagnostics",
     "FairspecError": "diagnostics",
     "SpecError": "diagnostics",
-    "load": "spec.loading",
-    "parse": "spec.loading",
-    "Spec": "spec.model",
+    "load": "language.loading",
+    "parse": "language.loading",
+    "Spec": "model.spec",
 }
 __all__ = list(_HOMES)
 

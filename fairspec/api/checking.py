@@ -9,15 +9,15 @@ from fairspec.api.verdict import VerdictError
 from fairspec.checker.report import FileReport
 from fairspec.checker.run import DEFAULT_TIMEOUT, Check, invalid
 from fairspec.diagnostics import FairspecError, SpecError, diagnose
-from fairspec.render.checking import render_check
-from fairspec.render.terminal import Style
-from fairspec.spec.loading import load
-from fairspec.spec.model import Spec
+from fairspec.language.loading import load
+from fairspec.model.spec import Spec
+from fairspec.report.checking import render_check
+from fairspec.report.terminal import Style
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairspec.render.html.page import Section
+    from fairspec.report.html.page import Section
 
 
 class CheckResult(FileReport):
@@ -42,18 +42,18 @@ class CheckResult(FileReport):
 
     def to_html(self) -> str:
         """The page that `--html` writes."""
-        from fairspec.render.html.page import page
+        from fairspec.report.html.page import page
 
         return page([self.section()])
 
     def _repr_html_(self) -> str:
-        from fairspec.render.html.page import fragment
+        from fairspec.report.html.page import fragment
 
         return fragment([self.section(with_frontier=False)])
 
     def section(self, with_frontier: bool = True, strict: bool = False) -> "Section":
         """This result's part of a page."""
-        from fairspec.render.html.checking import check_section
+        from fairspec.report.html.checking import check_section
 
         spec = self._check.spec if self._check else None
         return check_section(self, spec, with_frontier, strict)

@@ -5,10 +5,10 @@ import os
 from fairspec.checker.run import DEFAULT_TIMEOUT
 from fairspec.comparison.report import DiffReport, SpecDiff
 from fairspec.comparison.run import compare
-from fairspec.render.differences import render_diff
-from fairspec.render.terminal import Style
-from fairspec.spec.loading import load
-from fairspec.spec.model import Spec
+from fairspec.language.loading import load
+from fairspec.model.spec import Spec
+from fairspec.report.differences import render_diff
+from fairspec.report.terminal import Style
 
 
 class DiffResult(SpecDiff):
@@ -20,7 +20,7 @@ class DiffResult(SpecDiff):
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from fairspec.render.html.differences import diff_fragment
+        from fairspec.report.html.differences import diff_fragment
 
         return diff_fragment(self)
 

@@ -17,9 +17,9 @@ from fairspec.data.options import ReadOptions
 from fairspec.data.people import People
 from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.spec.claims import Counterfactual
-from fairspec.spec.loading import load
-from fairspec.spec.model import Graph, Spec
+from fairspec.language.loading import load
+from fairspec.model.claims import Counterfactual
+from fairspec.model.spec import Graph, Spec
 
 
 class _Setting:

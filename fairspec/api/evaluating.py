@@ -13,15 +13,15 @@ from fairspec.data.options import ReadOptions
 from fairspec.evaluator import run
 from fairspec.evaluator.evidence import Evidence
 from fairspec.evaluator.report import EvalReport
-from fairspec.render.evaluation import render_evaluation
-from fairspec.render.terminal import Style
-from fairspec.spec.loading import load
-from fairspec.spec.model import Spec
+from fairspec.language.loading import load
+from fairspec.model.spec import Spec
+from fairspec.report.evaluation import render_evaluation
+from fairspec.report.terminal import Style
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairspec.render.html.page import Section
+    from fairspec.report.html.page import Section
 
 
 class EvalResult(EvalReport):
@@ -42,18 +42,18 @@ class EvalResult(EvalReport):
 
     def to_html(self) -> str:
         """The page that `--html` writes."""
-        from fairspec.render.html.page import page
+        from fairspec.report.html.page import page
 
         return page([self.section()])
 
     def _repr_html_(self) -> str:
-        from fairspec.render.html.page import fragment
+        from fairspec.report.html.page import fragment
 
         return fragment([self.section(with_frontier=False)])
 
     def section(self, with_frontier: bool = True) -> "Section":
         """This result's part of a page."""
-        from fairspec.render.html.evaluation import evaluation_section
+        from fairspec.report.html.evaluation import evaluation_section
 
         return evaluation_section(self, self._evidence, with_frontier)
 

@@ -8,10 +8,10 @@ from fairspec.data.options import ReadOptions
 from fairspec.frontier import run
 from fairspec.frontier.question import tolerances_in
 from fairspec.frontier.report import TradeoffReport
-from fairspec.render.frontier import render_frontier
-from fairspec.render.terminal import Style
-from fairspec.spec.loading import load
-from fairspec.spec.model import Spec
+from fairspec.language.loading import load
+from fairspec.model.spec import Spec
+from fairspec.report.frontier import render_frontier
+from fairspec.report.terminal import Style
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,13 +36,13 @@ class TradeoffResult(TradeoffReport):
         return frame.astype({"objective": float})
 
     def _repr_html_(self) -> str:
-        from fairspec.render.html.frontier import frontier_fragment
+        from fairspec.report.html.frontier import frontier_fragment
 
         return frontier_fragment(self)
 
     def plot(self) -> "Figure":
         """A matplotlib figure of the frontier."""
-        from fairspec.render.frontier_plot import frontier_figure
+        from fairspec.report.frontier_plot import frontier_figure
 
         return frontier_figure(self)
 

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairspec.catalog.expression import ARITHMETIC, COMPARISONS, Apply, Expression, Number, Operation
-from fairspec.spec.conditions import ColumnPair, Condition, Logic, Ordered
-from fairspec.spec.model import NodeValue, Spec
-from fairspec.spec.values import Value, value_of
+from fairspec.model.conditions import ColumnPair, Condition, Logic, Ordered
+from fairspec.model.spec import NodeValue, Spec
+from fairspec.model.values import Value, value_of
 
 Floats = NDArray[np.float64]
 

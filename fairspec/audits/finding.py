@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from fairspec.cells.judge import Verdict
 from fairspec.diagnostics import Record
+from fairspec.table.judge import Verdict
 
 
 class Part(Record):

@@ -9,13 +9,13 @@ import pandas as pd
 from fairspec.audits.finding import AuditFinding, Part
 from fairspec.audits.neighbours import BATCH, Index
 from fairspec.audits.reach import Axis, Floats, Integers, equal_only, exact_sum, within_deviations, within_gap
-from fairspec.cells.judge import Verdict
 from fairspec.data.people import People
 from fairspec.data.tally import text_of
 from fairspec.diagnostics.wording import code_listing, counted, exact
-from fairspec.spec.claims import Individual
-from fairspec.spec.model import Requirement, Spec
-from fairspec.spec.values import Value, backticked, value_of
+from fairspec.model.claims import Individual
+from fairspec.model.spec import Requirement, Spec
+from fairspec.model.values import Value, backticked, value_of
+from fairspec.table.judge import Verdict
 
 WORST_PAIRS = 5
 

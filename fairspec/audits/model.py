@@ -15,9 +15,9 @@ from fairspec.catalog.metrics import RATE
 from fairspec.causal.worlds import indicator
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
-from fairspec.spec.conditions import OneOf, group_of, tests_in
-from fairspec.spec.model import NodeValue, Spec
-from fairspec.spec.values import Value, fold, value_of
+from fairspec.model.conditions import OneOf, group_of, tests_in
+from fairspec.model.spec import NodeValue, Spec
+from fairspec.model.values import Value, fold, value_of
 
 if TYPE_CHECKING:
     from fairspec.data.people import People

@@ -10,10 +10,10 @@ from fairspec.audits.finding import AuditFinding
 from fairspec.audits.model import Function, Model
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.spec.claims import Counterfactual, Individual, Sensitivity
-from fairspec.spec.conditions import tests_in
-from fairspec.spec.model import Requirement, Spec
-from fairspec.spec.values import fold
+from fairspec.model.claims import Counterfactual, Individual, Sensitivity
+from fairspec.model.conditions import tests_in
+from fairspec.model.spec import Requirement, Spec
+from fairspec.model.values import fold
 
 if TYPE_CHECKING:
     from fairspec.data.people import People

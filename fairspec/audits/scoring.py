@@ -5,8 +5,8 @@ import pandas as pd
 from fairspec.audits.model import Model
 from fairspec.data.source import places_of
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
-from fairspec.spec.conditions import Truth
-from fairspec.spec.model import Spec
+from fairspec.model.conditions import Truth
+from fairspec.model.spec import Spec
 
 
 def with_predictions(spec: Spec, data: object, predictor: object) -> tuple[object, Diagnostic | None]:

@@ -10,8 +10,8 @@ from fairspec.causal.structure import Structure, edges_along
 from fairspec.causal.worlds import Intervention, Membership
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.diagnostics.wording import code_listing, exact, listing
-from fairspec.spec.claims import Counterfactual
-from fairspec.spec.model import Graph, Requirement, Spec
+from fairspec.model.claims import Counterfactual
+from fairspec.model.spec import Graph, Requirement, Spec
 
 _MOST_MARKS = 12
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from fairspec.catalog.expression import walk
 from fairspec.causal.structure import Structure
 from fairspec.causal.worlds import Intervention, Membership, indicator, work_out
-from fairspec.spec.model import Equation, NodeValue, Spec
+from fairspec.model.spec import Equation, NodeValue, Spec
 
 if TYPE_CHECKING:
     from fairspec.causal.algebra import Term

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fairspec.causal.structure import Structure
 from fairspec.diagnostics import SpecError, diagnose
-from fairspec.spec.model import Graph
+from fairspec.model.spec import Graph
 
 MOST_VARIABLES = 8
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import ARITHMETIC, walk
 from fairspec.causal.worlds import UNNAMED, Intervention, Membership, indicator, telling_values, work_out
-from fairspec.spec.conditions import ColumnPair, InGroups, Test, Truth, compare, holds, tests_in
-from fairspec.spec.model import NodeValue
-from fairspec.spec.values import Value, number_value, value_of
+from fairspec.model.conditions import ColumnPair, InGroups, Test, Truth, compare, holds, tests_in
+from fairspec.model.spec import NodeValue
+from fairspec.model.values import Value, number_value, value_of
 
 State = Fraction | str | Membership
 Person = dict[str, tuple[State, State]]

@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 
 import networkx as nx
 
-from fairspec.spec.model import Edge, Graph
+from fairspec.model.spec import Edge, Graph
 
 Pair = tuple[str, str]
 

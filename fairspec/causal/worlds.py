@@ -12,10 +12,10 @@ import networkx as nx
 
 from fairspec.catalog.expression import Apply, Expression, Number, Operation, walk
 from fairspec.causal.structure import Structure
-from fairspec.spec.conditions import OneOf, Ordered, UnfitValueError, group_of
-from fairspec.spec.graph import SecondAttribute
-from fairspec.spec.model import Attribute, NodeValue, Spec
-from fairspec.spec.values import Value, value_of
+from fairspec.language.graph import SecondAttribute
+from fairspec.model.conditions import OneOf, Ordered, UnfitValueError, group_of
+from fairspec.model.spec import Attribute, NodeValue, Spec
+from fairspec.model.values import Value, value_of
 
 Membership = tuple[tuple[str, str], ...]
 """A group for each attribute on one node. A node has several attributes when they share a column."""

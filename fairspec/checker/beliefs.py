@@ -8,16 +8,16 @@ from typing import TypeVar
 
 from fairspec.catalog.expression import EVERYONE, Scope
 from fairspec.catalog.metrics import BASE_RATE
-from fairspec.cells.table import CellTable
 from fairspec.checker.inquiry import Inquiry
 from fairspec.diagnostics import Diagnostic, Label, SpecError, diagnose
 from fairspec.diagnostics.wording import exact, listing, percent
+from fairspec.language.tables import ROUNDING
+from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent, Parity
+from fairspec.model.spec import BeliefTable, Entry, Requirement
+from fairspec.model.values import scope_words
 from fairspec.solve.demands import Alike, Demand
 from fairspec.solve.session import Answer
-from fairspec.spec.claims import DECISION, OUTCOME, SCORE, Independent, Parity
-from fairspec.spec.model import BeliefTable, Entry, Requirement
-from fairspec.spec.tables import ROUNDING
-from fairspec.spec.values import scope_words
+from fairspec.table.table import CellTable
 
 Belief = BeliefTable | Requirement
 _STEPS = 500

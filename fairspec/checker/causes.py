@@ -10,10 +10,10 @@ from fairspec.causal.structure import Structure, edges_along
 from fairspec.checker.inquiry import names_score
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
+from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent
+from fairspec.model.conditions import Ordered
+from fairspec.model.spec import Attribute, Equation, Graph, Requirement, Spec
 from fairspec.solve.footprint import reads_bins
-from fairspec.spec.claims import DECISION, OUTCOME, SCORE, Independent
-from fairspec.spec.conditions import Ordered
-from fairspec.spec.model import Attribute, Equation, Graph, Requirement, Spec
 
 _MOST_MARKED = 3
 

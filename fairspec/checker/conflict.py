@@ -12,7 +12,7 @@ from fairspec.checker.leftovers import GENERAL, what_is_left
 from fairspec.checker.repairs import least_tolerance, lines_to_drop
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import listing
-from fairspec.spec.model import Requirement
+from fairspec.model.spec import Requirement
 
 Bad = Literal["degenerate", "unsatisfiable"]
 

@@ -7,15 +7,15 @@ from fractions import Fraction
 from math import ceil, floor, lcm
 
 from fairspec.catalog.expression import Quantity
-from fairspec.cells.judge import judge
-from fairspec.cells.rows import RowFinder
-from fairspec.cells.table import Cell, CellTable
 from fairspec.checker.inquiry import why_data_only
 from fairspec.diagnostics import FairspecError, diagnose
 from fairspec.diagnostics.wording import exact
-from fairspec.spec.bins import Bin
-from fairspec.spec.model import WITNESS_WEIGHT, Requirement
-from fairspec.spec.values import Value, value_of
+from fairspec.model.bins import Bin
+from fairspec.model.spec import WITNESS_WEIGHT, Requirement
+from fairspec.model.values import Value, value_of
+from fairspec.table.judge import judge
+from fairspec.table.rows import RowFinder
+from fairspec.table.table import Cell, CellTable
 
 _FEWEST_PEOPLE = 1000
 _MOST_DIGITS = 30

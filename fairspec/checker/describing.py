@@ -2,8 +2,8 @@
 
 from fairspec.catalog.expression import Named, Number
 from fairspec.diagnostics.wording import exact, listing
-from fairspec.spec.claims import Bound, Parity
-from fairspec.spec.model import Requirement
+from fairspec.model.claims import Bound, Parity
+from fairspec.model.spec import Requirement
 
 
 def demand_words(requirement: Requirement) -> str:

@@ -6,9 +6,9 @@ from fractions import Fraction
 from fairspec.catalog.expression import EVERYONE, Number, Scope
 from fairspec.catalog.metrics import METRICS
 from fairspec.checker.inquiry import Inquiry
+from fairspec.model.claims import Bound, Parity
+from fairspec.model.spec import Requirement
 from fairspec.solve.demands import Alike, Breach, InEach
-from fairspec.spec.claims import Bound, Parity
-from fairspec.spec.model import Requirement
 
 SELECTION_RATE, _ERROR_RATE = METRICS["selection_rate"].named, METRICS["error_rate"].named
 _MOST_COMPARED = 6

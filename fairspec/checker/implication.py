@@ -9,9 +9,9 @@ from fairspec.checker.budget import Budget
 from fairspec.checker.describing import line_words
 from fairspec.checker.inquiry import PATIENCE, Inquiry, Tier, UnsettledError
 from fairspec.diagnostics import Diagnostic, Label, diagnose
+from fairspec.model.spec import Requirement
 from fairspec.solve.demands import Alike, Breach, Demand, InEach
 from fairspec.solve.witness import Witness
-from fairspec.spec.model import Requirement
 
 _FEW = 3
 

@@ -6,9 +6,9 @@ from itertools import product
 
 from fairspec.catalog.expression import Expression, Pick, Scope, Total
 from fairspec.catalog.metrics import METRICS
+from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent, Parity
 from fairspec.solve.demands import Alike, Proportional
 from fairspec.solve.population import Population, projected
-from fairspec.spec.claims import DECISION, OUTCOME, SCORE, Independent, Parity
 
 _BY_FORMULA = {metric.formula: metric for metric in reversed(METRICS.values())}
 

@@ -18,18 +18,18 @@ from fairspec.catalog.expression import (
     scopes_read,
     walk,
 )
-from fairspec.cells.limits import too_many_figures
 from fairspec.checker import tiers
 from fairspec.checker.independences import proportions
 from fairspec.diagnostics import SpecError, diagnose
+from fairspec.model.claims import Bound, Independent, Parity
+from fairspec.model.spec import BeliefTable, Requirement
+from fairspec.model.values import scope_words
 from fairspec.solve.backend import Backend
 from fairspec.solve.demands import Alike, Demand, InEach, Proportional
 from fairspec.solve.footprint import reads_bins
 from fairspec.solve.population import Population, dimensions_of, projected
 from fairspec.solve.session import Answer, Session
-from fairspec.spec.claims import Bound, Independent, Parity
-from fairspec.spec.model import BeliefTable, Requirement
-from fairspec.spec.values import scope_words
+from fairspec.table.limits import too_many_figures
 
 Tier = Literal["plausible", "useful", "any"]
 

@@ -8,10 +8,10 @@ from fairspec.checker import tiers
 from fairspec.checker.inquiry import Inquiry, UnsettledError
 from fairspec.checker.witness import holds
 from fairspec.diagnostics.wording import listing
+from fairspec.model.claims import Bound
+from fairspec.model.spec import Requirement
+from fairspec.model.values import scope_words
 from fairspec.solve.demands import Breach, InEach
-from fairspec.spec.claims import Bound
-from fairspec.spec.model import Requirement
-from fairspec.spec.values import scope_words
 
 GENERAL = "only a predictor that, in some group, is no better than chance or never makes one kind of error"
 _MOST_GROUPS = 4

@@ -7,9 +7,9 @@ from fairspec.catalog.expression import Scope
 from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import listing, percent
+from fairspec.model.spec import BeliefTable, Entry, Grouping, Requirement
+from fairspec.model.values import backticked
 from fairspec.solve.population import Interval, dimensions_of
-from fairspec.spec.model import BeliefTable, Entry, Grouping, Requirement
-from fairspec.spec.values import backticked
 
 Trial = dict[Scope, Interval]
 _ORDINARY, _EXTREME = (Fraction(3, 10), Fraction(6, 10)), (Fraction(1, 10), Fraction(9, 10))

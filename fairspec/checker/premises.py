@@ -6,8 +6,8 @@ from fairspec.checker.inquiry import why_data_only
 from fairspec.checker.report import Skipped
 from fairspec.checker.worldviews import worldview_facts
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
-from fairspec.spec.claims import Counterfactual, Unawareness
-from fairspec.spec.model import Requirement, Spec
+from fairspec.model.claims import Counterfactual, Unawareness
+from fairspec.model.spec import Requirement, Spec
 
 if TYPE_CHECKING:
     from fairspec.checker.causes import Causes

@@ -11,9 +11,9 @@ from fairspec.checker.describing import line_words
 from fairspec.checker.inquiry import Inquiry, UnsettledError
 from fairspec.diagnostics import Fix
 from fairspec.diagnostics.wording import exact, listing
-from fairspec.spec.claims import Bound, Claim, Parity
-from fairspec.spec.criteria import is_rate
-from fairspec.spec.model import Requirement
+from fairspec.language.criteria import is_rate
+from fairspec.model.claims import Bound, Claim, Parity
+from fairspec.model.spec import Requirement
 
 _STEPS = 1000
 _WORK = 180

@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 from fairspec.diagnostics import Diagnostic, Record
-from fairspec.spec.model import Requirement
+from fairspec.model.spec import Requirement
 
 Verdict = Literal["satisfiable", "degenerate", "unsatisfiable", "invalid", "unknown"]
 

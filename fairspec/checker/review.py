@@ -12,7 +12,7 @@ from fairspec.checker.repairs import least_tolerance
 from fairspec.checker.verdict import Decision
 from fairspec.checker.worldviews import Worldviews
 from fairspec.diagnostics import Diagnostic, Label, diagnose
-from fairspec.spec.model import Requirement
+from fairspec.model.spec import Requirement
 
 
 def with_plausible_witness(

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 
-from fairspec.cells.table import CellTable
 from fairspec.checker.beliefs import reconciled
 from fairspec.checker.budget import Budget
 from fairspec.checker.conflict import explain_conflict, failing_tier, minimal_conflict
@@ -16,11 +15,12 @@ from fairspec.checker.witness import replay, rounder, witness_figures, witness_g
 from fairspec.checker.worldviews import missing_worldview
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.rules import checking, worldviews
+from fairspec.language.waivers import apply_waivers
+from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.backend import Backend, OutOfTimeError
 from fairspec.solve.population import Population
 from fairspec.solve.witness import Witness
-from fairspec.spec.model import Requirement, Spec
-from fairspec.spec.waivers import apply_waivers
+from fairspec.table.table import CellTable
 
 DEFAULT_TIMEOUT = 10.0
 _EXPLANATIONS = 0.6

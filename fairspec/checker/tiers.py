@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import Expression, Number
 from fairspec.catalog.metrics import METRICS
-from fairspec.spec.claims import Bound
-from fairspec.spec.model import Spec
+from fairspec.model.claims import Bound
+from fairspec.model.spec import Spec
 
 _MARGIN, _LIFT = Fraction(5, 100), Fraction(20, 100)
 

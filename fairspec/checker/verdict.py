@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from fairspec.checker.beliefs import beliefs_behind, contradiction
 from fairspec.checker.inquiry import Inquiry, Tier
 from fairspec.diagnostics import SpecError
+from fairspec.model.spec import Requirement
 from fairspec.solve.session import Answer
 from fairspec.solve.witness import Witness
-from fairspec.spec.model import Requirement
 
 _PATIENCE: dict[Tier, int] = {"plausible": 500, "any": 200, "useful": 500}
 

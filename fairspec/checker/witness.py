@@ -5,13 +5,13 @@ from fractions import Fraction
 
 from fairspec.catalog.expression import Named, Scope, named_metrics, scopes_read
 from fairspec.catalog.metrics import BASE_RATE, FN, FP, METRICS, POSITIVES, SELECTED, TN, TP
-from fairspec.cells.judge import judge, judge_bound
 from fairspec.checker.inquiry import Inquiry, Tier
 from fairspec.checker.report import WitnessFigures, WitnessGroup
+from fairspec.model.claims import Bound
+from fairspec.model.spec import Requirement
 from fairspec.solve.demands import Round
 from fairspec.solve.witness import Witness
-from fairspec.spec.claims import Bound
-from fairspec.spec.model import Requirement
+from fairspec.table.judge import judge, judge_bound
 
 _ROUNDING = Fraction(1, 10**12)
 _MOST_ROUNDED = 16

@@ -12,9 +12,9 @@ from fairspec.checker.inquiry import Inquiry
 from fairspec.checker.repairs import tolerance_of
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
+from fairspec.model.claims import OUTCOME, Bound, Independent, Individual, Parity
+from fairspec.model.spec import Attribute, Requirement, Spec, Worldview
 from fairspec.solve.demands import Breach, InEach
-from fairspec.spec.claims import OUTCOME, Bound, Independent, Individual, Parity
-from fairspec.spec.model import Attribute, Requirement, Spec, Worldview
 
 _SUITS_WYSIWYG = "`equalized_odds` suits this worldview: it allows a perfect predictor, and never widens the gap"
 _SUITS_BIAS = "`demographic_parity`, `four_fifths` and `counterfactual_fairness` do not rely on the outcome"

@@ -15,11 +15,11 @@ from fairspec.cli.output import SpecPath, find_specs, report_failure, style_for,
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.cli.workers import map_files
 from fairspec.diagnostics import FairspecError
-from fairspec.render.checking import render_check, render_summary
-from fairspec.render.outcomes import checked
+from fairspec.report.checking import render_check, render_summary
+from fairspec.report.outcomes import checked
 
 if TYPE_CHECKING:
-    from fairspec.render.html.page import Section
+    from fairspec.report.html.page import Section
 
 
 @click.command("check", short_help="Decide whether specs can be met.")

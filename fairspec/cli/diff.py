@@ -11,8 +11,8 @@ from fairspec.cli.revisions import Revision
 from fairspec.comparison.report import DiffReport, SpecDiff
 from fairspec.comparison.run import added_or_deleted, compare
 from fairspec.diagnostics import FairspecError, SpecError, diagnose
-from fairspec.render.differences import diff_markdown, render_diff
-from fairspec.spec.loading import load
+from fairspec.language.loading import load
+from fairspec.report.differences import diff_markdown, render_diff
 
 
 @click.command("diff", short_help="Prove what a change to a spec means.")

@@ -12,9 +12,9 @@ from fairspec.cli.reading import with_read_options
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError
-from fairspec.render.evaluation import render_evaluation
-from fairspec.render.outcomes import evaluated
-from fairspec.spec.loading import load
+from fairspec.language.loading import load
+from fairspec.report.evaluation import render_evaluation
+from fairspec.report.outcomes import evaluated
 
 
 @click.command("eval", short_help="Test data against a spec.")

@@ -12,9 +12,9 @@ from fairspec.cli.output import style_for
 from fairspec.diagnostics import FairspecError, diagnose
 from fairspec.diagnostics.rules import RULES
 from fairspec.diagnostics.wording import closest
-from fairspec.render.glossary import STATEMENTS, VERDICTS, WORLDVIEWS
-from fairspec.render.reference import entry, word_entry
-from fairspec.spec.loading import POLICY_PREFIX, policies
+from fairspec.language.loading import POLICY_PREFIX, policies
+from fairspec.report.glossary import STATEMENTS, VERDICTS, WORLDVIEWS
+from fairspec.report.reference import entry, word_entry
 
 
 def _topics() -> dict[str, list[str]]:

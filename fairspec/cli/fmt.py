@@ -10,9 +10,9 @@ import click
 from fairspec.cli.output import SpecPath, find_specs, report_failure, style_for, worst, write_file
 from fairspec.diagnostics import FairspecError, SpecError
 from fairspec.diagnostics.files import cannot_read
-from fairspec.render.terminal import plain
-from fairspec.syntax.formatter import format_text
-from fairspec.syntax.limits import MOST_CHARACTERS
+from fairspec.language.syntax.formatter import format_text
+from fairspec.language.syntax.limits import MOST_CHARACTERS
+from fairspec.report.terminal import plain
 
 _STANDARD_INPUT = "-"
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from fairspec.cli.git import git
 from fairspec.diagnostics import SpecError
-from fairspec.spec.loading import imported_path, text_of
-from fairspec.syntax.parsing import parse_document
+from fairspec.language.loading import imported_path, text_of
+from fairspec.language.syntax.parsing import parse_document
 
 _SPECS = ":(top,icase)*.fair"
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from fairspec.diagnostics import FairspecError, diagnose
-from fairspec.render.diagnostics import render_diagnostics
-from fairspec.render.terminal import Style
+from fairspec.report.diagnostics import render_diagnostics
+from fairspec.report.terminal import Style
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

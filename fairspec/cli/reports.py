@@ -12,10 +12,10 @@ import click
 from fairspec import __version__
 from fairspec.cli.output import worst, write_file
 from fairspec.diagnostics import FairspecError
-from fairspec.render.outcomes import Outcome, Run, not_run
+from fairspec.report.outcomes import Outcome, Run, not_run
 
 if TYPE_CHECKING:
-    from fairspec.render.html.page import Section
+    from fairspec.report.html.page import Section
 
 # Each format's module in `render`, imported only when it is asked for.
 _MODULES = {"sarif": "sarif", "github": "github", "markdown": "summary", "junit": "junit"}
@@ -72,7 +72,7 @@ class Reports:
     def add_failure(self, spec: str, data: str | None, failure: FairspecError) -> None:
         self.outcomes.append(not_run(spec, data, failure))
         if self._html:
-            from fairspec.render.html.page import failure_section
+            from fairspec.report.html.page import failure_section
 
             self.sections.append(failure_section(data or spec, failure.diagnostics))
 
@@ -89,13 +89,13 @@ class Reports:
     def write(self) -> None:
         run = Run(__version__, self._command, self.outcomes, worst(each.exit_code for each in self.outcomes), _root())
         for name, file in self._targets:
-            text = import_module(f"fairspec.render.{_MODULES[name]}").render(run)
+            text = import_module(f"fairspec.report.{_MODULES[name]}").render(run)
             if file is None:
                 click.echo(text)
             else:
                 write_file(file, text + "\n")
         if self._html:
-            from fairspec.render.html.page import page
+            from fairspec.report.html.page import page
 
             write_file(self._html, page(self.sections))
 

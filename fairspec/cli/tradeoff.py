@@ -11,8 +11,8 @@ from fairspec.cli.reading import with_read_options
 from fairspec.data.options import ReadOptions
 from fairspec.frontier.question import tolerances_in
 from fairspec.frontier.run import tradeoff
-from fairspec.render.frontier import render_frontier
-from fairspec.spec.loading import load
+from fairspec.language.loading import load
+from fairspec.report.frontier import render_frontier
 
 
 @click.command("tradeoff", short_help="Show what fairness costs.")
@@ -64,7 +64,7 @@ def command(
         )
     click.echo(report.model_dump_json() if output_format == "json" else render_frontier(report, style_for(), bool(at)))
     if plot:
-        from fairspec.render.frontier_plot import frontier_picture
+        from fairspec.report.frontier_plot import frontier_picture
 
         write_file(plot, frontier_picture(report, kind))
     is_undecided = any(each.objective is None and not each.proved for each in report.frontier)

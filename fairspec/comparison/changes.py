@@ -6,9 +6,9 @@ from typing import NamedTuple
 from fairspec.checker.report import Statement
 from fairspec.comparison.report import Change
 from fairspec.diagnostics import Span
-from fairspec.spec.model import Spec
-from fairspec.syntax.grammar import lex
-from fairspec.syntax.tree import Node
+from fairspec.language.syntax.grammar import lex
+from fairspec.language.syntax.tree import Node
+from fairspec.model.spec import Spec
 
 
 class _Stated(NamedTuple):

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from fairspec.spec.conditions import Group, OneOf, Truth, tests_in
-from fairspec.spec.model import Attribute, Label, Spec
-from fairspec.spec.values import fold, value_of
+from fairspec.model.conditions import Group, OneOf, Truth, tests_in
+from fairspec.model.spec import Attribute, Label, Spec
+from fairspec.model.values import fold, value_of
 
 
 def common_ground(old: Spec, new: Spec) -> Spec:

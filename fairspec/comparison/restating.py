@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from fairspec.catalog.expression import Number
-from fairspec.spec.claims import Bound, Claim, Counterfactual, Individual, Parity, Sensitivity
-from fairspec.spec.model import Requirement
+from fairspec.model.claims import Bound, Claim, Counterfactual, Individual, Parity, Sensitivity
+from fairspec.model.spec import Requirement
 
 
 def is_restated(conclusion: Requirement, premises: tuple[Requirement, ...]) -> bool:

@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from fairspec.cells.judge import judge, overall
 from fairspec.checker.implication import counterexample
 from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError, why_data_only
 from fairspec.checker.report import Statement
@@ -13,11 +12,12 @@ from fairspec.comparison.changes import changes_between
 from fairspec.comparison.ground import common_ground
 from fairspec.comparison.report import Change, Difference, SpecDiff, Verdict
 from fairspec.comparison.restating import is_restated
+from fairspec.model.claims import Counterfactual
+from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.backend import Backend, OutOfTimeError
 from fairspec.solve.population import Population
 from fairspec.solve.witness import Witness
-from fairspec.spec.claims import Counterfactual
-from fairspec.spec.model import Requirement, Spec
+from fairspec.table.judge import judge, overall
 
 
 def compare(old: Spec, new: Spec, timeout: float) -> SpecDiff:

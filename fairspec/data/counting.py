@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairspec.cells.table import Cell, CellTable
 from fairspec.data.faults import faults_in, refuse_summary_rows, values_never_seen
 from fairspec.data.filling import Moments, filled
 from fairspec.data.limits import MAX_GROUPS
@@ -18,8 +17,9 @@ from fairspec.data.source import Source, places_of
 from fairspec.data.tally import Tally, tallies
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.diagnostics.wording import counted
-from fairspec.spec.model import WITNESS_WEIGHT, Spec
-from fairspec.spec.values import Value, value_of
+from fairspec.model.spec import WITNESS_WEIGHT, Spec
+from fairspec.model.values import Value, value_of
+from fairspec.table.table import Cell, CellTable
 
 if TYPE_CHECKING:
     from fairspec.data.people import People

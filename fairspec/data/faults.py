@@ -10,9 +10,9 @@ from fairspec.data.source import Source
 from fairspec.data.tally import Tally, tallies
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, counted
-from fairspec.spec.conditions import OneOf, Truth, tests_in
-from fairspec.spec.model import Spec
-from fairspec.spec.values import Value, backticked, fold, quoted, value_of
+from fairspec.model.conditions import OneOf, Truth, tests_in
+from fairspec.model.spec import Spec
+from fairspec.model.values import Value, backticked, fold, quoted, value_of
 
 _SPELLINGS = {
     "a number": "write numbers without units, and with one decimal mark throughout",

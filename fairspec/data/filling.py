@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from fairspec.cells.table import Amount, Cell, CellTable
 from fairspec.data.meaning import Placed
 from fairspec.data.plan import Plan
 from fairspec.data.tally import Tally
 from fairspec.data.terms import Pair
-from fairspec.spec.model import Spec
+from fairspec.model.spec import Spec
+from fairspec.table.table import Amount, Cell, CellTable
 
 if TYPE_CHECKING:
-    from fairspec.cells.ranks import Ranks
+    from fairspec.table.ranks import Ranks
 
 Key = TypeVar("Key")
 Members = Mapping[Cell, Sequence[tuple[Tally, Placed]]]
@@ -59,7 +59,7 @@ def _add(total: dict[Key, Amount], part: dict[Key, Amount]) -> None:
 def _ranks(spec: Spec, members: Members) -> "Ranks":
     import numpy as np
 
-    from fairspec.cells.ranks import Batch, Ranks
+    from fairspec.table.ranks import Batch, Ranks
 
     def batch(tally: Tally, placed: Placed) -> Batch:
         counts = None if tally.weight_list is None else np.asarray(tally.weight_list, np.int64)

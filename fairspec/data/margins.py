@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fairspec.data.staging import BLOCK
-from fairspec.spec.values import fold
+from fairspec.model.values import fold
 
 SEPARATORS = ",;\t|"
 TOTALS = re.compile(

@@ -5,13 +5,12 @@ from fractions import Fraction
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from fairspec.cells.table import Amount
 from fairspec.data.plan import Plan
 from fairspec.data.tally import Tally
 from fairspec.data.terms import MASS, Term
 from fairspec.diagnostics import Span
 from fairspec.diagnostics.wording import exact
-from fairspec.spec.conditions import (
+from fairspec.model.conditions import (
     ColumnPair,
     Condition,
     Test,
@@ -21,8 +20,9 @@ from fairspec.spec.conditions import (
     holds,
     tests_in,
 )
-from fairspec.spec.model import Attribute, Label, Score, Spec
-from fairspec.spec.values import Value, value_of
+from fairspec.model.spec import Attribute, Label, Score, Spec
+from fairspec.model.values import Value, value_of
+from fairspec.table.table import Amount
 
 T = TypeVar("T")
 Texts = dict[str, str | None]

@@ -16,7 +16,7 @@ from fairspec.data.sample import Floats
 from fairspec.data.source import Arrays, Local, Source, places_of
 from fairspec.data.tally import Tally, check_marks, layout_of, text_of
 from fairspec.diagnostics import DataError, diagnose
-from fairspec.spec.values import Value, value_of
+from fairspec.model.values import Value, value_of
 
 
 class People(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Literal
 from fairspec.catalog.expression import Expression, Pick, walk
 from fairspec.data.terms import Wanted, wanted_by
 from fairspec.diagnostics import Span
-from fairspec.spec.conditions import ColumnPair, InGroups, IsMissing, OneOf, Ordered, Test, tests_in
-from fairspec.spec.model import Spec
-from fairspec.spec.values import Value
+from fairspec.model.conditions import ColumnPair, InGroups, IsMissing, OneOf, Ordered, Test, tests_in
+from fairspec.model.spec import Spec
+from fairspec.model.values import Value
 
 
 @dataclass

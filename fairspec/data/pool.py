@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import duckdb
 
 from fairspec.data.source import Local, places_of, selection, unreadable
-from fairspec.spec.values import fold
+from fairspec.model.values import fold
 
 
 class Pool(Local):

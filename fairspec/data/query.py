@@ -12,7 +12,7 @@ from typing import NamedTuple
 from fairspec.data.limits import MAX_CELLS, SAMPLE_ROWS
 from fairspec.data.plan import Column, Plan
 from fairspec.data.summing import DIGITS, LARGEST, digits_of, power_of, sums_of
-from fairspec.spec.values import ISO_DATE
+from fairspec.model.values import ISO_DATE
 
 
 class Dialect(NamedTuple):

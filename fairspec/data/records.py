@@ -10,7 +10,7 @@ import duckdb
 from fairspec.data.source import Local, file_literal, text_literal, unreadable
 from fairspec.data.staging import MARK, decoding, start_of, stretch
 from fairspec.diagnostics import DataError, diagnose
-from fairspec.spec.values import fold
+from fairspec.model.values import fold
 
 
 class Records(Local):

@@ -19,8 +19,8 @@ from fairspec.data.query import Marks, sampling_query
 from fairspec.data.source import Row, Source, places_of
 from fairspec.data.tally import check_marks, layout_of, text_of
 from fairspec.diagnostics import DataError
-from fairspec.spec.model import Spec
-from fairspec.spec.values import Value, value_of
+from fairspec.model.spec import Spec
+from fairspec.model.values import Value, value_of
 
 Floats = NDArray[np.float64]
 

@@ -15,7 +15,7 @@ from fairspec.data.plan import Column
 from fairspec.data.query import Dialect
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import closest, code_listing
-from fairspec.spec.values import fold
+from fairspec.model.values import fold
 
 DUCKDB = Dialect(matches="regexp_matches({}, '{}')", wide_integer="HUGEINT", hash="hash({})")
 

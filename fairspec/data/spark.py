@@ -15,7 +15,7 @@ from fairspec.data.margins import TOTALS, header_in
 from fairspec.data.options import ReadOptions
 from fairspec.data.query import Dialect
 from fairspec.data.source import Query, Row, Source, places_of, selection, typed_field, unreadable
-from fairspec.spec.values import fold
+from fairspec.model.values import fold
 
 # Spark's hash skips nulls, so (null, 1) and (1, null) would be one class. Their JSON differs.
 SPARK = Dialect(matches="regexp_like({}, r'{}')", wide_integer="DECIMAL(38, 0)", hash="xxhash64(to_json(struct({})))")

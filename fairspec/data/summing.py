@@ -9,8 +9,8 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from fairspec.cells.table import Amount
 from fairspec.data.terms import MASS, Term
+from fairspec.table.table import Amount
 
 DIGITS = 15
 LARGEST = 1e280

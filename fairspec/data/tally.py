@@ -7,7 +7,6 @@ from itertools import count
 from operator import itemgetter, or_
 from typing import Any, NamedTuple
 
-from fairspec.cells.table import Amount
 from fairspec.data.limits import MAX_CELLS
 from fairspec.data.plan import Column, Plan
 from fairspec.data.query import Layout, Marks, counting_query
@@ -15,6 +14,7 @@ from fairspec.data.source import Row, Source, first_match, missing_column, place
 from fairspec.data.summing import sums_in, ten_to
 from fairspec.data.terms import Term
 from fairspec.diagnostics import DataError, diagnose
+from fairspec.table.table import Amount
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?", re.ASCII)
 _NO_VALUE = ("", "NaN", "nan")

@@ -6,8 +6,8 @@ from itertools import product
 from typing import NamedTuple, TypeVar
 
 from fairspec.catalog.expression import Quantity, Total, walk
-from fairspec.cells.table import Amount
-from fairspec.spec.model import Spec
+from fairspec.model.spec import Spec
+from fairspec.table.table import Amount
 
 Key = TypeVar("Key")
 Pair = tuple[Quantity, Quantity]

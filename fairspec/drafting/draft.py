@@ -5,7 +5,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fairspec.catalog.metrics import BASE_RATE, NEGATIVES, POSITIVES
-from fairspec.cells.table import CellTable
 from fairspec.checker.run import Check
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
@@ -13,9 +12,10 @@ from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.wording import closest, code_listing, exact, percent
 from fairspec.drafting import guessing
 from fairspec.drafting.guessing import Column
-from fairspec.spec.loading import parse
-from fairspec.spec.model import Attribute, Spec
-from fairspec.spec.values import backticked, fold, quoted
+from fairspec.language.loading import parse
+from fairspec.model.spec import Attribute, Spec
+from fairspec.model.values import backticked, fold, quoted
+from fairspec.table.table import CellTable
 
 _GUESSED = "  # guessed: check this"
 _MOST_TABLED = 200

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fairspec.data.opening import open_source
 from fairspec.data.options import ReadOptions
 from fairspec.data.tally import text_of
-from fairspec.spec.values import Value, backticked, fold, quoted, value_of
+from fairspec.model.values import Value, backticked, fold, quoted, value_of
 
 _FIRST_ROWS = 5000
 _MOST_GROUPS = 30

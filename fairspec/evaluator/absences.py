@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from fairspec.catalog.expression import Scope
-from fairspec.cells.table import CellTable
 from fairspec.data.counting import Counts
 from fairspec.data.meaning import columns_in
 from fairspec.evaluator.report import LeftOut, approximate
-from fairspec.spec.conditions import InGroups, IsMissing, OneOf, Test, holds
-from fairspec.spec.model import Attribute, Spec
-from fairspec.spec.values import fold, value_of
+from fairspec.model.conditions import InGroups, IsMissing, OneOf, Test, holds
+from fairspec.model.spec import Attribute, Spec
+from fairspec.model.values import fold, value_of
+from fairspec.table.table import CellTable
 
 
 def left_out(counts: Counts) -> Iterator[LeftOut]:

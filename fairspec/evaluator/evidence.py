@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import BIN, Scope
 from fairspec.catalog.metrics import BASE_RATE, METRICS
-from fairspec.cells.judge import is_judged
-from fairspec.cells.table import CellTable
 from fairspec.data.counting import Counts
 from fairspec.data.fingerprint import Stamp, stamps_of
 from fairspec.data.options import ReadOptions
 from fairspec.evaluator.noise.intervals import Intervals
-from fairspec.spec.model import Spec
+from fairspec.model.spec import Spec
+from fairspec.table.judge import is_judged
+from fairspec.table.table import CellTable
 
 FEWEST_PEOPLE = 5
 """In a point of a curve. Fewer would come close to showing one person's score and outcome."""

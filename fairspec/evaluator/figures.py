@@ -5,15 +5,15 @@ from fractions import Fraction
 
 from fairspec.catalog.expression import BIN, EVERYONE, Named, Scope, named_metrics, needs, scopes_read
 from fairspec.catalog.metrics import METRICS
-from fairspec.cells.judge import is_judged
-from fairspec.cells.limits import too_many_figures
-from fairspec.cells.table import CellTable
 from fairspec.diagnostics import DataError
 from fairspec.evaluator.noise.intervals import Intervals, finite
 from fairspec.evaluator.report import Figure, GroupFigures, approximate
-from fairspec.spec.claims import GroupClaim, Parity
-from fairspec.spec.model import Grouping, Requirement, Spec
-from fairspec.spec.values import value_of
+from fairspec.model.claims import GroupClaim, Parity
+from fairspec.model.spec import Grouping, Requirement, Spec
+from fairspec.model.values import value_of
+from fairspec.table.judge import is_judged
+from fairspec.table.limits import too_many_figures
+from fairspec.table.table import CellTable
 
 _ALWAYS_SHOWN = ("selection_rate", "base_rate")
 

@@ -8,7 +8,6 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from fairspec.causal.criteria import judge_on_graph
 from fairspec.causal.implications import Implication, implications
 from fairspec.causal.structure import Structure
-from fairspec.cells.judge import Verdict
 from fairspec.data.meaning import columns_in
 from fairspec.data.sample import Sample
 from fairspec.diagnostics import Diagnostic, diagnose
@@ -17,8 +16,9 @@ from fairspec.evaluator.adjustment import UntestableError
 from fairspec.evaluator.dependence import Dependence, dependence
 from fairspec.evaluator.report import RequirementResult
 from fairspec.evaluator.requirements import unmeasured
-from fairspec.spec.model import Graph, Requirement, Spec
-from fairspec.spec.values import backticked
+from fairspec.model.spec import Graph, Requirement, Spec
+from fairspec.model.values import backticked
+from fairspec.table.judge import Verdict
 
 MOST_PAIRS = 100
 MOST_WARNINGS = 10

@@ -4,7 +4,7 @@ from fairspec.audits.run import Audits, interval
 from fairspec.data.people import People
 from fairspec.evaluator.report import RequirementResult
 from fairspec.evaluator.requirements import unmeasured
-from fairspec.spec.model import Requirement, Spec
+from fairspec.model.spec import Requirement, Spec
 
 
 def audited(audits: Audits, spec: Spec, requirement: Requirement, people: People, level: float) -> RequirementResult:

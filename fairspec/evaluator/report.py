@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Literal
 
 from fairspec.audits.finding import Part
-from fairspec.cells.judge import Verdict
 from fairspec.diagnostics import Diagnostic, Record
+from fairspec.table.judge import Verdict
 
 
 class Rows(Record):

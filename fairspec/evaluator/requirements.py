@@ -3,15 +3,15 @@
 from fractions import Fraction
 
 from fairspec.catalog.expression import Named, Number, Pick, Scope, named_metrics, scopes_read
-from fairspec.cells.judge import Finding, Verdict, judge, overall
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import listing
 from fairspec.evaluator.figures import group_dict
 from fairspec.evaluator.noise.intervals import Intervals, finite, overall_limits
 from fairspec.evaluator.report import GroupValue, RequirementResult, approximate
-from fairspec.spec.claims import Parity
-from fairspec.spec.model import Requirement
-from fairspec.spec.values import scope_words
+from fairspec.model.claims import Parity
+from fairspec.model.spec import Requirement
+from fairspec.model.values import scope_words
+from fairspec.table.judge import Finding, Verdict, judge, overall
 
 
 def unmeasured(requirement: Requirement, verdict: Verdict, reason: str | None) -> RequirementResult:

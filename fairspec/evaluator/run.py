@@ -4,24 +4,24 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from fairspec.catalog.expression import Scope
-from fairspec.cells.judge import Verdict, overall
 from fairspec.data.counting import Counts, count
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.rules.data import RULES
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.absences import empty_groups, left_out
-from fairspec.evaluator.attainable import unattainable
-from fairspec.evaluator.beliefs import compare_beliefs
 from fairspec.evaluator.figures import group_figures, refuse_too_many_figures
-from fairspec.evaluator.inversion import inversion
+from fairspec.evaluator.lints.attainable import unattainable
+from fairspec.evaluator.lints.beliefs import compare_beliefs
+from fairspec.evaluator.lints.inversion import inversion
+from fairspec.evaluator.lints.simpson import reversals
 from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.evaluator.report import EvalReport, RequirementResult, Rows
 from fairspec.evaluator.requirements import noise_warning, result_of
-from fairspec.evaluator.simpson import reversals
 from fairspec.evaluator.skipped import is_for_graph, is_for_rows, skipped_in
-from fairspec.spec.model import Requirement, Spec
-from fairspec.spec.waivers import apply_waivers
+from fairspec.language.waivers import apply_waivers
+from fairspec.model.spec import Requirement, Spec
+from fairspec.table.judge import Verdict, overall
 
 
 def evaluate(spec: Spec, data: object, options: ReadOptions | None = None) -> EvalReport:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from fairspec.evaluator.beliefs import Comparison
+from fairspec.evaluator.lints.beliefs import Comparison
 from fairspec.evaluator.report import RequirementResult, Skipped
-from fairspec.spec.claims import Counterfactual, Unawareness
-from fairspec.spec.model import Located, Requirement, Spec
+from fairspec.model.claims import Counterfactual, Unawareness
+from fairspec.model.spec import Located, Requirement, Spec
 
 
 def is_for_rows(requirement: Requirement) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairspec.catalog.expression import EVERYONE, Scope, Total
-from fairspec.cells.ranks import Floats
-from fairspec.cells.table import Cell, CellTable, Sums
+from fairspec.table.ranks import Floats
+from fairspec.table.table import Cell, CellTable, Sums
 
 CLASSES = (True, False, None)
 """The outcomes. `None` is missing."""

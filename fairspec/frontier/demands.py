@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import Apply, Expression, Named, Number, Scope, needs, scopes_read
 from fairspec.catalog.metrics import METRICS, POSITIVES
-from fairspec.cells.judge import Finding, judge
 from fairspec.diagnostics import DataError, Span, diagnose
 from fairspec.frontier.curves import Curves
 from fairspec.frontier.forms import Quotient, quotient_of
-from fairspec.spec.claims import Bound, Parity
-from fairspec.spec.model import Requirement
-from fairspec.spec.values import scope_words
+from fairspec.model.claims import Bound, Parity
+from fairspec.model.spec import Requirement
+from fairspec.model.values import scope_words
+from fairspec.table.judge import Finding, judge
 
 Side = tuple[float, float, float]
 """(p, q, r), for `p * figure + q * anchor + r >= 0`."""

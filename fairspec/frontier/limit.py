@@ -13,11 +13,11 @@ from fairspec.checker.inquiry import Inquiry, why_data_only
 from fairspec.checker.premises import Premises
 from fairspec.checker.verdict import refuse_contradictory_beliefs
 from fairspec.checker.witness import replay
+from fairspec.model.claims import Bound
+from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.backend import Backend, OutOfTimeError
 from fairspec.solve.demands import InEach
 from fairspec.solve.population import Population
-from fairspec.spec.claims import Bound
-from fairspec.spec.model import Requirement, Spec
 
 _STEP = Fraction(1, 2000)
 _WORK = 250

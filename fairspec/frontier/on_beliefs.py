@@ -12,7 +12,7 @@ from fairspec.diagnostics.wording import code_listing
 from fairspec.frontier.limit import Limit, best_possible
 from fairspec.frontier.question import Question, steps_to
 from fairspec.frontier.report import Point, Statement, TradeoffReport
-from fairspec.spec.model import Requirement, Spec
+from fairspec.model.spec import Requirement, Spec
 
 _PROBES = [Fraction(1, parts) for parts in (20, 10, 5, 2, 1)]
 

@@ -13,7 +13,7 @@ from fairspec.frontier.forms import NotLinearError
 from fairspec.frontier.question import Question, statement
 from fairspec.frontier.report import TradeoffReport
 from fairspec.frontier.sweep import Sweep
-from fairspec.spec.model import Report, Requirement
+from fairspec.model.spec import Report, Requirement
 
 MOST_GROUPS = 1000
 _NOT_LINEAR = "it is not one sum of counts over another, so the search cannot hold it"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
-from fairspec.cells.ranks import Floats
 from fairspec.frontier.curves import Curves, Mixture
 from fairspec.frontier.forms import ONE, Linear, Quotient, combined
+from fairspec.table.ranks import Floats
 
 _OPTIONS: dict[str, bool | str | float] = {
     "output_flag": False,

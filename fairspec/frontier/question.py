@@ -10,14 +10,14 @@ from fairspec.catalog.expression import Expression, Number
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
 from fairspec.diagnostics.wording import closest, code_listing
 from fairspec.frontier.report import Statement
-from fairspec.spec.claims import Bound, Parity
-from fairspec.spec.dimensions import Dimensions
-from fairspec.spec.expressions import Metrics
-from fairspec.spec.model import Requirement, Spec
-from fairspec.spec.reading import Errors
-from fairspec.spec.values import value_of
-from fairspec.syntax.parsing import parse_document
-from fairspec.syntax.tree import Token
+from fairspec.language.dimensions import Dimensions
+from fairspec.language.expressions import Metrics
+from fairspec.language.reading import Errors
+from fairspec.language.syntax.parsing import parse_document
+from fairspec.language.syntax.tree import Token
+from fairspec.model.claims import Bound, Parity
+from fairspec.model.spec import Requirement, Spec
+from fairspec.model.values import value_of
 
 MOST_TOLERANCES = 1000
 _STEPS = 20

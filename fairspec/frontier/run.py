@@ -6,7 +6,7 @@ from fractions import Fraction
 from fairspec.data.options import ReadOptions
 from fairspec.frontier.question import ask
 from fairspec.frontier.report import TradeoffReport
-from fairspec.spec.model import Spec
+from fairspec.model.spec import Spec
 
 
 def tradeoff(

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairspec.cells.ranks import Floats
 from fairspec.frontier.curves import NOBODY, Curves
 from fairspec.frontier.demands import Band, Floor
 from fairspec.frontier.forms import ONE, Linear, Quotient
+from fairspec.table.ranks import Floats
 
 _ROUNDING = 1e-10
 

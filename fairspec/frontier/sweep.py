@@ -5,8 +5,6 @@ from functools import partial
 
 from fairspec.catalog.expression import EVERYONE
 from fairspec.catalog.metrics import METRICS
-from fairspec.cells.judge import Finding, is_judged, judge
-from fairspec.cells.table import CellTable
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.frontier.by_group import ByGroup
 from fairspec.frontier.curves import NOBODY, Curves, Mixture
@@ -15,8 +13,10 @@ from fairspec.frontier.forms import NotLinearError
 from fairspec.frontier.question import Question, steps_to
 from fairspec.frontier.report import Cutoff, GroupRule, Point, Today
 from fairspec.frontier.shared import Shared
-from fairspec.spec.claims import Parity
-from fairspec.spec.model import Requirement
+from fairspec.model.claims import Parity
+from fairspec.model.spec import Requirement
+from fairspec.table.judge import Finding, is_judged, judge
+from fairspec.table.table import CellTable
 
 _ROUNDING = 1e-6
 _WIDEST = 1e9

@@ -8,9 +8,9 @@ from lsprotocol import types
 
 from fairspec.diagnostics import Diagnostic, Fix, Span
 from fairspec.diagnostics.wording import listing
+from fairspec.language.loading import policies
 from fairspec.lsp.outline import Outline
 from fairspec.lsp.sources import Sources, file_of
-from fairspec.spec.loading import policies
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,

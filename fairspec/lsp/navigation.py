@@ -7,15 +7,15 @@ from pathlib import Path
 from lsprotocol import types
 
 from fairspec.diagnostics import Span
+from fairspec.language.loading import policies
+from fairspec.language.syntax.lookahead import look_ahead
+from fairspec.language.syntax.tree import Token
 from fairspec.lsp.outline import Declaration, Outline, import_target
 from fairspec.lsp.sources import Sources
 from fairspec.lsp.vocabulary import Word, words_at
-from fairspec.render.markdown import block
-from fairspec.render.reference import entry
-from fairspec.spec.loading import policies
-from fairspec.spec.values import fold
-from fairspec.syntax.lookahead import look_ahead
-from fairspec.syntax.tree import Token
+from fairspec.model.values import fold
+from fairspec.report.markdown import block
+from fairspec.report.reference import entry
 
 _Kind = types.CompletionItemKind
 _KINDS = {

@@ -6,14 +6,13 @@ from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 from fairspec.diagnostics import Span, SpecError
+from fairspec.language.limits import MOST_FILES
+from fairspec.language.loading import imported_path
+from fairspec.language.syntax.limits import MOST_CHARACTERS
+from fairspec.language.syntax.lookahead import statements_in
+from fairspec.language.syntax.tree import Token
 from fairspec.lsp.sources import Sources, file_of
-from fairspec.spec.limits import MOST_FILES
-from fairspec.spec.loading import imported_path
-from fairspec.spec.values import fold
-from fairspec.syntax.grammar import RESERVED
-from fairspec.syntax.limits import MOST_CHARACTERS
-from fairspec.syntax.lookahead import statements_in
-from fairspec.syntax.tree import Token
+from fairspec.model.values import RESERVED, fold
 
 DATA = ("protected", "outcome", "score", "decision")
 TABLES = ("base_rates", "shares")

@@ -12,12 +12,12 @@ from pygls.lsp.server import LanguageServer
 from fairspec import __version__
 from fairspec.checker.report import FileReport
 from fairspec.diagnostics import Diagnostic, SpecError, diagnose
+from fairspec.language.loading import parse
+from fairspec.language.syntax.formatter import format_text
 from fairspec.lsp import navigation
 from fairspec.lsp.findings import Findings
 from fairspec.lsp.sources import Buffer, Sources, file_of, path_of
 from fairspec.lsp.verdicts import Verdicts
-from fairspec.spec.loading import parse
-from fairspec.syntax.formatter import format_text
 
 
 class Server(LanguageServer):

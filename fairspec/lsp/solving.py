@@ -11,8 +11,8 @@ import fairspec.checker.causes
 import fairspec.solve.guide  # noqa: F401
 from fairspec.api.checking import check
 from fairspec.checker.report import FileReport
-from fairspec.spec.loading import parse
-from fairspec.syntax.grammar import parser
+from fairspec.language.loading import parse
+from fairspec.language.syntax.grammar import parser
 
 parser()
 gc.freeze()

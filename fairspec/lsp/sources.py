@@ -11,7 +11,7 @@ from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
 from fairspec.diagnostics import Span, SpecError
-from fairspec.spec.loading import policies, read_file, text_of
+from fairspec.language.loading import policies, read_file, text_of
 
 # Unlike `str.splitlines`, the protocol and the parser know only these.
 _LINE_END = re.compile(r"\r\n|\r|\n")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from fairspec.checker.report import FileReport
-from fairspec.spec.model import Spec
+from fairspec.model.spec import Spec
 
 if sys.platform == "win32":
     _PROCESSES = multiprocessing.get_context("spawn")

@@ -7,12 +7,12 @@ from typing import NamedTuple, get_args, get_type_hints
 from fairspec.catalog.criteria import CLAUSES, CRITERIA
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics.rules import WAIVABLE
+from fairspec.language.syntax.grammar import symbols
+from fairspec.language.syntax.lookahead import Lookahead
+from fairspec.language.syntax.tree import Token
 from fairspec.lsp.outline import DATA, TABLES, Declaration, Outline, is_name, table_dimensions
-from fairspec.spec.model import Worldview
-from fairspec.spec.values import fold
-from fairspec.syntax.grammar import symbols
-from fairspec.syntax.lookahead import Lookahead
-from fairspec.syntax.tree import Token
+from fairspec.model.spec import Worldview
+from fairspec.model.values import fold
 
 MEASUREMENTS: tuple[str, ...] = get_args(get_type_hints(Worldview)["measurement"])
 _CLAUSES = frozenset[str]().union(*CLAUSES.values())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairspec.catalog.expression import BIN, Expression, Scope, T, Table, compute, narrowed
-from fairspec.spec.claims import Bound, Parity
+from fairspec.model.claims import Bound, Parity
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ group can be solved by itself.
 from fractions import Fraction
 
 from fairspec.catalog.expression import BIN, Number, Scope, Total, narrowed
+from fairspec.model.claims import Bound, Parity
+from fairspec.model.values import scope_words
 from fairspec.solve.demands import Alike, Breach, Demand, InEach, Proportional, Round
 from fairspec.solve.layout import Layout
 from fairspec.solve.linear import Linear, Row, added, all_of, joined, number_text, relation, scaled, text
 from fairspec.solve.pieces import Piece
 from fairspec.solve.terms import UNIT, Quotient, Terms, extent
-from fairspec.spec.claims import Bound, Parity
-from fairspec.spec.values import scope_words
 
 
 class Encoder:

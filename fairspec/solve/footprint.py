@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from fairspec.catalog.expression import EVERYONE, Apply, Pick, Scope, degree, needs, scopes_read, walk
+from fairspec.model.claims import GroupClaim, Parity
 from fairspec.solve.demands import Alike, Breach, Demand, InEach, Proportional, Round
 from fairspec.solve.population import dimensions_of
-from fairspec.spec.claims import GroupClaim, Parity
 
 ALL_BINS = 2
 

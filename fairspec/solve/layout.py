@@ -10,11 +10,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fairspec.catalog.expression import BIN, EVERYONE, Scope, Total
+from fairspec.model.bins import Bin
+from fairspec.model.values import scope_words
 from fairspec.solve.linear import IMPOSSIBLE, Exact, Linear, Row, constant, relation, scaled
 from fairspec.solve.pieces import Choice, Piece
 from fairspec.solve.population import Kind, Population, dimensions_of, projected
-from fairspec.spec.bins import Bin
-from fairspec.spec.values import scope_words
 
 
 class Atom(NamedTuple):

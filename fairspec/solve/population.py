@@ -9,12 +9,12 @@ from math import prod
 from typing import NamedTuple
 
 from fairspec.catalog.expression import EVERYONE, Scope
-from fairspec.cells.rows import RowFinder
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.spec.bins import Bin
-from fairspec.spec.model import BeliefTable, Spec
-from fairspec.spec.values import fold
+from fairspec.model.bins import Bin
+from fairspec.model.spec import BeliefTable, Spec
+from fairspec.model.values import fold
+from fairspec.table.rows import RowFinder
 
 MOST_GROUPS = 5_000
 Interval = tuple[Fraction, Fraction]

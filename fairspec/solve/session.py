@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from fairspec.catalog.expression import Scope
+from fairspec.model.bins import Bin
 from fairspec.solve.backend import Backend
 from fairspec.solve.demands import Alike, Demand, Proportional
 from fairspec.solve.encoding import Encoder
@@ -18,7 +19,6 @@ from fairspec.solve.population import Population
 from fairspec.solve.racing import Entrant, Search, all_of, race
 from fairspec.solve.search import guided, search
 from fairspec.solve.witness import Witness
-from fairspec.spec.bins import Bin
 
 _BATCH = 12
 _MOST_AT_ONCE = 30

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import chain
 
 from fairspec.catalog.expression import Quantity, Scope
-from fairspec.cells.table import Cell, CellTable
 from fairspec.solve.layout import Atom, Joint, Layout
 from fairspec.solve.pieces import Values
 from fairspec.solve.population import Kind
+from fairspec.table.table import Cell, CellTable
 
 Crowd = tuple[Scope, Fraction, Fraction]
 """People of one kind in one group: their mass and their score total."""

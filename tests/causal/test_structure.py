@@ -6,7 +6,7 @@ import pytest
 
 import fairspec
 from fairspec.causal.structure import Structure
-from fairspec.syntax import parsing
+from fairspec.language.syntax import parsing
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from fairspec.data.options import ReadOptions
 from fairspec.data.plan import plan_for
 from fairspec.data.tally import tallies
 from fairspec.diagnostics import DataError
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
 
 
 def count(text, data):

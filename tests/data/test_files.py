@@ -9,7 +9,7 @@ import pytest
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError
 from fairspec.evaluator.run import evaluate
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
 
 SPEC = "protected group\nscore risk\ndecision hired = risk >= 0.5\nrequire demographic_parity\nreport mean_score"
 CLEAN = "group,risk\na,0.75\na,0.5\nb,0.25\nb,0.5\n"
@@ -125,7 +125,7 @@ def test_damaged_parquet(tmp_path):
 
 def test_a_file_needs_no_pandas(tmp_path):
     program = (
-        "import sys; from fairspec.evaluator.run import evaluate; from fairspec.spec.loading import parse;"
+        "import sys; from fairspec.evaluator.run import evaluate; from fairspec.language.loading import parse;"
         "evaluate(parse(sys.argv[1]), sys.argv[2]); print({'pandas', 'numpy'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", program, SPEC, saved(tmp_path, CLEAN)]

@@ -6,7 +6,7 @@ import pytest
 
 import fairspec
 from fairspec.evaluator.run import evaluate
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
 
 HEAD = "protected g\noutcome y\ndecision d favorable\nweight w\n"
 # ProPublica's COMPAS tables (2016), as tp, fp, fn and tn.

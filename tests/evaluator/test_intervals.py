@@ -14,8 +14,8 @@ from fairspec.evaluator.noise.means import mean, proportion
 from fairspec.evaluator.noise.quantiles import student_above
 from fairspec.evaluator.noise.significance import significance
 from fairspec.evaluator.run import evaluate
-from fairspec.spec.claims import Parity
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
+from fairspec.model.claims import Parity
 
 GAP = Parity(METRICS["tpr"].named)
 RATIO = Parity(METRICS["tpr"].named, ratio=1)

@@ -7,7 +7,7 @@ from fairlearn import metrics as fairlearn
 from sklearn import metrics as sklearn
 
 from fairspec.evaluator.run import evaluate
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
 
 PEERS = {
     "selection_rate": fairlearn.selection_rate,

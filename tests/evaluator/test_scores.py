@@ -11,7 +11,7 @@ from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError
 from fairspec.evaluator.run import evaluate
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
 
 WEIGHTS = ["", "weight people\n", "weight survey sampling\n"]
 

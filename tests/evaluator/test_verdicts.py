@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from fairspec.evaluator.run import evaluate
-from fairspec.render.evaluation import render_evaluation
-from fairspec.render.terminal import Style
-from fairspec.spec.loading import parse
+from fairspec.language.loading import parse
+from fairspec.report.evaluation import render_evaluation
+from fairspec.report.terminal import Style
 
 HEAD = "protected g\ndecision d favorable\nweight w\n"
 EVEN = [("a", 1, 1), ("a", 0, 1), ("b", 1, 1), ("b", 0, 1)]

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from fairspec import parse
-from fairspec.spec.conditions import group_of, holds
-from fairspec.spec.values import value_of
+from fairspec.model.conditions import group_of, holds
+from fairspec.model.values import value_of
 
 EVERYTHING = Path(__file__).with_name("everything.fair").read_text(encoding="utf-8")
 LENDER = "protected sex { F, M }\noutcome repaid\ndecision approved\n"

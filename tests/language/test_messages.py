@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from fairspec.render.diagnostics import render_diagnostics
-from fairspec.render.terminal import Style
+from fairspec.report.diagnostics import render_diagnostics
+from fairspec.report.terminal import Style
 
 SNAPSHOT = Path(__file__).with_name("messages.txt")
 INPUTS = re.findall(r"^=== input\n(.*?)^=== errors\n", SNAPSHOT.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from fairspec.render.diagnostics import render_diagnostics
-from fairspec.render.terminal import Style
+from fairspec.report.diagnostics import render_diagnostics
+from fairspec.report.terminal import Style
 
 VALID = Path(__file__).with_name("everything.fair").read_text(encoding="utf-8")
 PIECES = re.findall(r'"[^"\n]*"|[\w.]+|[<>=!:-]+|\s|.', VALID)

@@ -11,10 +11,10 @@ from fairspec.catalog.metrics import METRICS
 from fairspec.comparison.report import DiffReport
 from fairspec.comparison.run import compare
 from fairspec.diagnostics import FairspecError, SpecError
-from fairspec.render.diagnostics import render_diagnostics
-from fairspec.render.differences import diff_markdown, render_diff
-from fairspec.render.terminal import Style
-from fairspec.syntax.formatter import format_text
+from fairspec.language.syntax.formatter import format_text
+from fairspec.report.diagnostics import render_diagnostics
+from fairspec.report.differences import diff_markdown, render_diff
+from fairspec.report.terminal import Style
 
 ROOT = Path(__file__).parents[2]
 REAL = [

@@ -9,9 +9,9 @@ from fuzzing import exercise, pairs
 from hypothesis import HealthCheck, given, settings
 
 import fairspec
-from fairspec.cells.table import Cell, CellTable
 from fairspec.checker.dataset import witness_csv
 from fairspec.comparison.run import compare
+from fairspec.table.table import Cell, CellTable
 
 PLAIN = "outcome y\nscore s\ndecision d\n"
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from fairspec import SpecError
-from fairspec.syntax import formatter
-from fairspec.syntax.formatter import format_text
-from fairspec.syntax.grammar import lex
-from fairspec.syntax.limits import MOST_CHARACTERS
-from fairspec.syntax.parsing import parse_document
+from fairspec.language.syntax import formatter
+from fairspec.language.syntax.formatter import format_text
+from fairspec.language.syntax.grammar import lex
+from fairspec.language.syntax.limits import MOST_CHARACTERS
+from fairspec.language.syntax.parsing import parse_document
 
 ROOT = Path(__file__).parent.parent.parent
 PUBLISHED = sorted([*ROOT.glob("examples/**/*.fair"), *ROOT.glob("specs/*.fair")])
@@ -200,4 +200,4 @@ def test_neither_the_solver_nor_the_resolver_is_loaded(spec):
     done = subprocess.run(command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "lark" in loaded
-    assert not loaded & {"z3", "fairspec.spec.resolve", "pandas", "numpy"}
+    assert not loaded & {"z3", "fairspec.language.resolve", "pandas", "numpy"}

@@ -15,9 +15,9 @@ from pygls.uris import to_fs_path
 from pytest_lsp import ClientServerConfig
 
 import fairspec
+from fairspec.language.syntax.formatter import format_text
 from fairspec.lsp.verdicts import Verdicts
-from fairspec.render.reference import entry
-from fairspec.syntax.formatter import format_text
+from fairspec.report.reference import entry
 
 ROOT = Path(__file__).parents[2]
 BASE = """\

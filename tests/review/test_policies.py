@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import fairspec
-from fairspec.spec.loading import policies
+from fairspec.language.loading import policies
 
 COMPANY = Path(__file__).parents[2] / "examples/company_policy"
 AUDITED = "protected sex = gender\nprotected race = ethnicity\n"

@@ -9,8 +9,8 @@ import pytest
 import fairspec
 from fairspec.catalog.criteria import CRITERIA
 from fairspec.catalog.metrics import METRICS
+from fairspec.language.syntax.grammar import keywords, statement_keywords, symbols
 from fairspec.lsp.vocabulary import MEASUREMENTS
-from fairspec.syntax.grammar import keywords, statement_keywords, symbols
 
 ROOT = Path(__file__).parents[2]
 GRAMMAR = json.loads((ROOT / "grammar/fairspec.tmLanguage.json").read_text(encoding="utf-8"))

@@ -8,7 +8,7 @@ import pandas as pd
 from fairspec.audits.columns import Floats
 from fairspec.audits.counterfactual.nodes import NotIdentifiedError, World, by_level
 from fairspec.diagnostics.wording import code_listing
-from fairspec.spec.values import Value, value_of
+from fairspec.model.values import Value, value_of
 
 MOST_TERMS = 500
 

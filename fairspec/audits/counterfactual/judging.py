@@ -15,10 +15,10 @@ from fairspec.audits.counterfactual.nodes import NotIdentifiedError
 from fairspec.audits.counterfactual.subject import Subject, subject_of
 from fairspec.audits.finding import AuditFinding, Part
 from fairspec.audits.model import BATCH_ROWS, Model
-from fairspec.cells.judge import Verdict
 from fairspec.diagnostics.wording import code_listing, counted, percent
-from fairspec.spec.claims import Counterfactual
-from fairspec.spec.model import Grouping, Requirement, Spec
+from fairspec.model.claims import Counterfactual
+from fairspec.model.spec import Grouping, Requirement, Spec
+from fairspec.table.judge import Verdict
 
 if TYPE_CHECKING:
     from fairspec.data.people import People

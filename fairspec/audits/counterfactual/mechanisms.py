@@ -15,7 +15,7 @@ from fairspec.audits.counterfactual.nodes import NotIdentifiedError, Values, Wor
 from fairspec.audits.counterfactual.stated import is_separable, nodes_in, recovered, recoveries, right_side
 from fairspec.causal.structure import Structure
 from fairspec.diagnostics.wording import code_listing, counted, percent
-from fairspec.spec.model import Equation, Grouping, Spec
+from fairspec.model.spec import Equation, Grouping, Spec
 
 if TYPE_CHECKING:
     from fairspec.data.people import People

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fairspec.audits.counterfactual.mechanisms import Mechanisms
 from fairspec.audits.counterfactual.nodes import NotIdentifiedError, Values, World
 from fairspec.diagnostics.wording import code_listing, listing
-from fairspec.spec.values import fold, value_of
+from fairspec.model.values import fold, value_of
 
 if TYPE_CHECKING:
     from fairspec.data.people import People

@@ -10,8 +10,8 @@ import pandas as pd
 
 from fairspec.audits.columns import Floats
 from fairspec.causal.worlds import indicator
-from fairspec.spec.model import NodeValue, Spec
-from fairspec.spec.values import Value, value_of
+from fairspec.model.spec import NodeValue, Spec
+from fairspec.model.values import Value, value_of
 
 if TYPE_CHECKING:
     from fairspec.data.people import People

@@ -10,7 +10,7 @@ from fairspec.audits.columns import Floats, computed
 from fairspec.audits.counterfactual.nodes import World
 from fairspec.catalog.expression import Expression, walk
 from fairspec.causal.worlds import work_out
-from fairspec.spec.model import Equation, NodeValue
+from fairspec.model.spec import Equation, NodeValue
 
 
 def nodes_in(expression: Expression) -> set[str]:

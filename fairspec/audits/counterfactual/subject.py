@@ -6,9 +6,9 @@ from typing import NamedTuple
 from fairspec.audits.columns import holds_in
 from fairspec.audits.counterfactual.nodes import NotIdentifiedError
 from fairspec.audits.model import Model
-from fairspec.spec.conditions import ColumnPair, tests_in
-from fairspec.spec.model import Spec
-from fairspec.spec.values import fold
+from fairspec.model.conditions import ColumnPair, tests_in
+from fairspec.model.spec import Spec
+from fairspec.model.values import fold
 
 
 class Subject(NamedTuple):

@@ -17,7 +17,7 @@ from fairspec.audits.sensitivity.inputs import Floats, numbers_in, unfit
 from fairspec.audits.sensitivity.saved import refusal
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.spec.model import Spec
+from fairspec.model.spec import Spec
 
 _NOTABLE_SHARE = 0.1
 

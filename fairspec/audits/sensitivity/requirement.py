@@ -12,9 +12,9 @@ from fairspec.audits.sensitivity.inputs import Floats
 from fairspec.data.people import People
 from fairspec.diagnostics import DataError
 from fairspec.diagnostics.wording import exact, listing, percent
-from fairspec.spec.claims import Sensitivity
-from fairspec.spec.model import Grouping, Requirement, Spec
-from fairspec.spec.values import fold
+from fairspec.model.claims import Sensitivity
+from fairspec.model.spec import Grouping, Requirement, Spec
+from fairspec.model.values import fold
 
 ROUNDING = 1e-12
 MOST_SHOWN = 5

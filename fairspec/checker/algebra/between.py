@@ -8,9 +8,9 @@ from fairspec.checker.algebra.identities import is_average, quotient
 from fairspec.checker.algebra.printing import figure
 from fairspec.checker.algebra.sentences import group_words
 from fairspec.diagnostics.wording import exact, listing
+from fairspec.model.claims import Bound
 from fairspec.solve.demands import Alike, InEach
 from fairspec.solve.population import Population, dimensions_of, projected
-from fairspec.spec.claims import Bound
 
 Stated = Sequence[InEach | Alike]
 MOST_METRICS = 6

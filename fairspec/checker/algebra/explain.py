@@ -13,11 +13,11 @@ from fairspec.checker.algebra.identities import MOST_TIED, SLOTS, P, identity, q
 from fairspec.checker.algebra.printing import Printer, figure, solved
 from fairspec.checker.algebra.sentences import Example, Identity, figures, group_words
 from fairspec.diagnostics.wording import exact, listing
+from fairspec.model.claims import Bound
+from fairspec.model.conditions import tests_in
+from fairspec.model.values import fold
 from fairspec.solve.demands import Alike, InEach
 from fairspec.solve.population import Population, dimensions_of
-from fairspec.spec.claims import Bound
-from fairspec.spec.conditions import tests_in
-from fairspec.spec.values import fold
 
 _MEAN = METRICS["mean_score"].named
 _MOST_CANDIDATES = 3

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from heapq import nlargest
 
 from fairspec.evaluator.noise.estimate import Coarse, Estimate, minus, over
-from fairspec.spec.claims import Parity
+from fairspec.model.claims import Parity
 
 Limits = tuple[float, float]
 _CONTENDERS = 6

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from fairspec.catalog.expression import Expression, Named, Number, Operation, Quantity, Total
-from fairspec.spec.model import Spec
+from fairspec.model.spec import Spec
 
 Kind = tuple[bool | None, bool | None]
 """An outcome and a decision."""

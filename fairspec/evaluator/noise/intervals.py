@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import COMPARISONS, Expression, Named, Number, Scope
 from fairspec.catalog.metrics import REJECTED, SELECTED, N
-from fairspec.cells.judge import Finding
-from fairspec.cells.table import CellTable
 from fairspec.data.filling import Moments
 from fairspec.evaluator.noise.comparing import Limits, comparisons, extreme, worst_pair
 from fairspec.evaluator.noise.formulas import method_for, reads_other_groups
 from fairspec.evaluator.noise.sampling import Sampling
 from fairspec.evaluator.noise.significance import Significance, significance
 from fairspec.evaluator.report import approximate
-from fairspec.spec.claims import Bound, Parity
+from fairspec.model.claims import Bound, Parity
+from fairspec.table.judge import Finding
+from fairspec.table.table import CellTable
 
 DEFAULT_LEVEL = Fraction(95, 100)
 

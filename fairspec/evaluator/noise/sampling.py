@@ -5,11 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from fairspec.catalog.expression import Scope
-from fairspec.cells.table import CellTable
 from fairspec.data.filling import Moments
 from fairspec.evaluator.noise.estimate import Estimate
 from fairspec.evaluator.noise.forms import Form, Kind
 from fairspec.evaluator.noise.means import proportion
+from fairspec.table.table import CellTable
 
 _ROUNDING = 1e-13
 """A variance this small beside the mean square is only what subtraction left."""

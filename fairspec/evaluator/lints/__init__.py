@@ -1,0 +1,1 @@
+"""Warnings about data. None changes a verdict."""

@@ -1,0 +1,1 @@
+"""Text to a `Spec`: parsing, formatting, resolving and imports."""

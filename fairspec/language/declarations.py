@@ -1,0 +1,130 @@
+"""Reads protected attributes and the score."""
+
+from fractions import Fraction
+
+from fairspec.diagnostics import Label, Span
+from fairspec.language.limits import MOST_BINS
+from fairspec.language.reading import error, name_of, number_of, refuse_blank, repeated, unknown, value_in
+from fairspec.language.syntax.tree import Node
+from fairspec.model.conditions import (
+    Group,
+    IsMissing,
+    OneOf,
+    Ordered,
+)
+from fairspec.model.spec import Attribute, Score
+from fairspec.model.values import Value, quoted, value_of
+
+
+def column_bound(statement: Node) -> str:
+    return name_of((statement.node("binding") or statement).names[0])
+
+
+def read_attribute(statement: Node, from_tables: list[Value]) -> Attribute:
+    """With no list of its own, an attribute's groups are those that the tables give it."""
+    column = column_bound(statement)
+    listed = statement.node("groups")
+    groups = _groups(listed, column) if listed else tuple(Group(v.text, (OneOf(column, (v,)),)) for v in from_tables)
+    reference = None
+    if chosen := statement.node("reference"):
+        value = chosen.nodes()[0]
+        reference = group_named(value_in(value), value.span, groups) if groups else value_in(value).text
+    return Attribute(statement.span, name_of(statement.names[0]), column, groups, reference)
+
+
+def group_named(value: Value, span: Span, groups: tuple[Group, ...]) -> str:
+    for group in groups:
+        if value_of(group.name) == value or group.name == value.text:
+            return group.name
+    raise unknown("group", value.text, span, (quoted(group.name) for group in groups))
+
+
+def _groups(listed: Node, column: str) -> tuple[Group, ...]:
+    groups: dict[Value, tuple[Group, Span]] = {}
+    for entry in listed.nodes():
+        name, *matched = entry.nodes()
+        refuse_blank(entry.nodes(), "take those rows with a group such as `Unknown = missing`")
+        tests: list[OneOf | Ordered | IsMissing] = [IsMissing(column)] if entry.has("missing") else []
+        if len(entry.children) > 1 and not entry.has("="):
+            tests.append(ordered_test(column, entry.tokens()[0].text, matched[0]))
+        elif matched or not entry.has("="):
+            tests.append(OneOf(column, tuple(value_in(value) for value in matched or [name])))
+        if entry.has("*") and tests:
+            raise error("misuse", "`*` stands alone", entry.span, help="give the other values a group of their own")
+        value = value_in(name)
+        if value in groups:
+            raise repeated(f"the group `{value.text}`", name.span, groups[value][1])
+        groups[value] = Group(value.text, None if entry.has("*") else tuple(tests)), name.span
+    _refuse_shadowed(list(groups.values()))
+    return tuple(group for group, _ in groups.values())
+
+
+def _refuse_shadowed(groups: list[tuple[Group, Span]]) -> None:
+    """The first match wins, so a group that an earlier one covers would be empty, and its people judged as others."""
+    takers: dict[Value, Span] = {}
+    broad: list[tuple[Group, Span]] = []
+    for group, span in groups:
+        tests = group.tests or ()
+        values = [value for test in tests if isinstance(test, OneOf) for value in test.values]
+        earlier = [place for other, place in broad if _covers(other, group)]
+        if len(tests) == 1 and values and all(value in takers for value in values):
+            earlier.append(takers[values[0]])
+        if earlier:
+            advice = "the first match wins: give each value to one group, and put narrower groups first"
+            message = f"an earlier group takes the values of `{group.name}`"
+            raise error("misuse", message, span, also=[Label(earlier[0], "taken here")], help=advice)
+        takers.update({value: span for value in values if value not in takers})
+        if not values:
+            # Bins in one direction only widen, so the latest stands for them all.
+            broad = [(other, place) for other, place in broad if not _covers(group, other)] + [(group, span)]
+
+
+def _covers(earlier: Group, later: Group) -> bool:
+    match earlier.tests, later.tests:
+        case None, tests:
+            return not any(isinstance(test, IsMissing) for test in tests or ())
+        case [IsMissing()], [IsMissing()]:
+            return True
+        case [Ordered() as first], [Ordered() as second] if first.symbol[0] == second.symbol[0]:
+            if (first.limit.number is None) != (second.limit.number is None):
+                return False
+            return bool(first.test(second.limit)) or first == second
+    return False
+
+
+def ordered_test(column: str, symbol: str, limit: Node) -> Ordered:
+    value = value_in(limit)
+    if value.number is None and value.date != value.key:
+        if limit.first.type == "DATE":
+            raise error("out-of-range", f"`{value.text}` is not a date", limit.span, help="the order is year-month-day")
+        advice = 'use a number, a date such as "2026-01-31", `in { ... }`, or a score declared as a rating'
+        raise error("misuse", f"`{symbol}` cannot order text such as `{value.text}`", limit.span, help=advice)
+    return Ordered(column, symbol, value)
+
+
+def read_score(statement: Node) -> Score:
+    extent: tuple[Fraction, Fraction] | None = (Fraction(0), Fraction(1))
+    levels: list[Value] = []
+    if rating := statement.node("levels"):
+        for level in rating.nodes():
+            if value_in(level) in levels:
+                raise repeated(f"the level `{level.text}`", level.span, rating.span)
+            levels.append(value_in(level))
+        if not 2 <= len(levels) <= MOST_BINS:
+            raise error("out-of-range", f"a rating has between 2 and {MOST_BINS} levels", rating.span)
+        extent = (Fraction(1), Fraction(len(levels)))
+    elif stated := statement.node("extent"):
+        ends = [number_of(end) for end in stated.nodes()]
+        if ends and ends[0] >= ends[1]:
+            raise error("out-of-range", "a score's range runs from a lower number to a higher one", stated.span)
+        extent = (ends[0], ends[1]) if ends else None
+    count = Fraction(len(levels) or 10)
+    if bins := statement.node("bins"):
+        count = number_of(bins.nodes()[0])
+        if extent is None or levels:
+            raise error("misuse", "only a score with a range can choose its bins", bins.span)
+        if count.denominator != 1 or not 1 <= count <= MOST_BINS:
+            raise error("out-of-range", f"the number of bins is a whole number from 1 to {MOST_BINS}", bins.span)
+    return Score(
+        statement.span, name_of(statement.names[0]), column_bound(statement), extent, int(count), tuple(levels)
+    )

@@ -1,0 +1,120 @@
+"""A file's text as a `Document`, with every syntax error in it."""
+
+from lark.exceptions import UnexpectedInput
+
+from fairspec.diagnostics import Diagnostic, Span, diagnose
+from fairspec.language.syntax.errors import explain_syntax
+from fairspec.language.syntax.grammar import keywords, lex, start_parsing
+from fairspec.language.syntax.limits import MOST_CHARACTERS, MOST_DIGITS, MOST_ERRORS, MOST_NESTING
+from fairspec.language.syntax.runs import has_stray_run, lex_with_runs, restore_runs
+from fairspec.language.syntax.statements import CLOSERS, split_statements
+from fairspec.language.syntax.tree import Document, Node, Token
+from fairspec.model.values import RESERVED
+
+_CONTINUING = frozenset({",", "|", "=", ":", ":=", "->", "<->", "+", "*", "/"})
+
+
+class StuckError(Exception):
+    def __init__(self, index: int, taken: list[Token]) -> None:
+        self.index, self.taken = index, taken
+
+
+def parse_document(text: str, path: str) -> Document:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if len(text) > MOST_CHARACTERS:
+        too_long = diagnose("limit", f"a spec may have at most {MOST_CHARACTERS:,} characters", path=path)
+        return Document(path, text, (), (), (too_long,), ())
+    # Errors are explained from ordinary tokens.
+    document = _parse_tokens(tokens, text, path) if (tokens := lex_with_runs(text, path)) else None
+    if document and not document.errors and not has_stray_run(document.statements):
+        return document._replace(statements=tuple(map(restore_runs, document.statements)))
+    return _parse_tokens(lex(text, path), text, path)
+
+
+def _parse_tokens(tokens: list[Token], text: str, path: str) -> Document:
+    statements, broken = [], []
+    errors: list[Diagnostic] = []
+    for statement in split_statements([token for token in tokens if token.type != "COMMENT"]):
+        if len(errors) >= MOST_ERRORS:
+            errors.append(diagnose("limit", f"stopped after {MOST_ERRORS} syntax errors", statement[0].span))
+            broken.append(tuple(tokens))
+            break
+        if node := _parse_statement(statement, errors):
+            statements.append(node)
+        else:
+            broken.append(tuple(statement))
+    comments = tuple(token for token in tokens if token.type == "COMMENT")
+    return Document(path, text, tuple(statements), comments, tuple(errors), tuple(broken))
+
+
+def _parse_statement(tokens: list[Token], errors: list[Diagnostic]) -> Node | None:
+    if refusal := _past_limit(tokens):
+        errors.append(refusal)
+        return None
+    errors_before = len(errors)
+    while len(errors) < MOST_ERRORS:
+        try:
+            node = feed(tokens)
+        except StuckError as stuck:
+            if len(errors) > errors_before and tokens[stuck.index : stuck.index + 1] == tokens[-1:]:
+                break  # Every entry has been taken out, which leaves empty braces.
+            errors.append(explain_syntax(tokens, stuck.index, acceptable_after(stuck.taken)))
+            # In a block, go on without the faulty line, to find the faults in the other lines.
+            line = tokens[min(stuck.index, len(tokens) - 1)].span.line
+            faulty = [token for token in tokens if token.span.line == line]
+            if tokens[-1].text != "}" or faulty[-1].type != "NEWLINE" or line == tokens[0].span.line:
+                break
+            tokens = [token for token in tokens if token.span.line != line]
+        else:
+            return node if len(errors) == errors_before else None
+    return None
+
+
+def feed(tokens: list[Token]) -> Node:
+    machine = start_parsing()
+    continuing = _CONTINUING | {"-"} if tokens[0].text == "causal" else _CONTINUING
+    taken: list[Token] = []
+    index = 0
+    try:
+        for index, token in enumerate(tokens):
+            if token.type == "NEWLINE":
+                if "NEWLINE" not in machine.choices() or tokens[index + 1].text in continuing:
+                    continue
+            elif token.text in keywords() and token.text not in RESERVED and token.type not in machine.choices():
+                token = token._replace(type="NAME")
+            machine.feed_token(token)
+            taken.append(token)
+        index = len(tokens)
+        node: Node = machine.feed_token(Token("$END", "", tokens[-1].span))
+    except UnexpectedInput:
+        raise StuckError(index, taken) from None
+    return node
+
+
+def acceptable_after(taken: list[Token]) -> set[str]:
+    """The token types that could follow. The parser's own table also lists some that would then fail."""
+    machine = start_parsing()
+    for token in taken:
+        machine.feed_token(token)
+    accepted: set[str] = machine.accepts()
+    return accepted
+
+
+def _past_limit(tokens: list[Token]) -> Diagnostic | None:
+    depths = [0]
+    prefixes = 0
+    for token in tokens:
+        if token.text in CLOSERS:
+            depths.append(depths[-1] + prefixes + 1)
+        elif token.text in CLOSERS.values() and len(depths) > 1:
+            depths.pop()
+        prefixes = prefixes + 1 if token.text in ("not", "-") else 0
+        if depths[-1] + prefixes > MOST_NESTING:
+            return _refusal(f"a statement may nest at most {MOST_NESTING} deep", token.span)
+        if token.type == "NUMBER" and len(token.text) > MOST_DIGITS:
+            return _refusal(f"a number may have at most {MOST_DIGITS} digits", token.span)
+    return None
+
+
+def _refusal(message: str, span: Span) -> Diagnostic:
+    return diagnose("limit", message, span, "past the limit")

@@ -1,0 +1,150 @@
+"""Conditions on one row, in three-valued logic: `None` is missing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from fairspec.catalog.expression import COMPARISONS
+from fairspec.model.values import Value
+
+
+class UnfitValueError(ValueError):
+    """A value is not of the kind that a test needs."""
+
+    def __init__(self, value: Value, wanted: Literal["a number", "an ISO date", "yes or no", "a rating"]) -> None:
+        super().__init__(value, wanted)
+        self.value, self.wanted = value, wanted
+
+
+@dataclass(frozen=True)
+class Truth:
+    """A bare column of yes and no."""
+
+    column: str
+
+    def test(self, value: Value | None) -> bool | None:
+        if value is not None and value.truth is None:
+            raise UnfitValueError(value, "yes or no")
+        return None if value is None else value.truth
+
+
+@dataclass(frozen=True)
+class IsMissing:
+    column: str
+
+    def test(self, value: Value | None) -> bool | None:
+        return value is None
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """`==` and `in`. For a rating, `levels` holds every value that the column may have."""
+
+    column: str
+    values: tuple[Value, ...]
+    levels: tuple[Value, ...] = ()
+
+    def test(self, value: Value | None) -> bool | None:
+        if value is not None and self.levels and value not in self.levels:
+            raise UnfitValueError(value, "a rating")
+        return None if value is None else value in self.values
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """`<`, `<=`, `>` or `>=`, against a number or an ISO date."""
+
+    column: str
+    symbol: str
+    limit: Value
+
+    def test(self, value: Value | None) -> bool | None:
+        return None if value is None else compare(value, self.symbol, self.limit)
+
+
+@dataclass(frozen=True)
+class Group:
+    """A named group. `tests` is `None` for `*`, which takes any value that is not missing."""
+
+    name: str
+    tests: tuple[OneOf | Ordered | IsMissing, ...] | None
+
+
+@dataclass(frozen=True)
+class InGroups:
+    """Membership of some of an attribute's groups. A value that no group takes is in none of them."""
+
+    column: str
+    groups: tuple[Group, ...]
+    names: tuple[str, ...]
+
+    def test(self, value: Value | None) -> bool | None:
+        name = group_of(self.groups, value)
+        return None if name is None and value is None else name in self.names
+
+
+@dataclass(frozen=True)
+class ColumnPair:
+    """A comparison of two columns."""
+
+    column: str
+    symbol: str
+    other: str
+
+
+@dataclass(frozen=True)
+class Logic:
+    connective: Literal["and", "or", "not", "is missing"]
+    operands: tuple[Condition, ...]
+
+
+ValueTest = Truth | IsMissing | OneOf | Ordered | InGroups
+Test = ValueTest | ColumnPair
+Condition = Test | Logic
+
+
+def compare(value: Value, symbol: str, limit: Value) -> bool:
+    if symbol in ("==", "!="):
+        return (value == limit) == (symbol == "==")
+    left, right = (value.date, limit.date) if limit.date else (value.number, limit.number)
+    if left is None or right is None:
+        raise UnfitValueError(value if left is None else limit, "an ISO date" if limit.date else "a number")
+    return bool(COMPARISONS[symbol](left, right))
+
+
+def group_of(groups: tuple[Group, ...], value: Value | None) -> str | None:
+    """The first group that takes `value`."""
+    for group in groups:
+        if value is not None if group.tests is None else any(test.test(value) for test in group.tests):
+            return group.name
+    return None
+
+
+def holds(condition: Condition, result: Callable[[Test], bool | None]) -> bool | None:
+    """Combine the `result` of each test. It stops at the operand that settles it, so an early one guards a later."""
+    if not isinstance(condition, Logic):
+        return result(condition)
+    if condition.connective == "is missing":
+        return holds(condition.operands[0], result) is None
+    if condition.connective == "not":
+        inner = holds(condition.operands[0], result)
+        return None if inner is None else not inner
+    settling = condition.connective == "or"
+    unsettled: bool | None = not settling
+    for operand in condition.operands:
+        inner = holds(operand, result)
+        if inner is None:
+            unsettled = None
+        elif inner == settling:
+            return settling
+    return unsettled
+
+
+def tests_in(condition: Condition) -> Iterator[Test]:
+    if isinstance(condition, Logic):
+        for operand in condition.operands:
+            yield from tests_in(operand)
+    else:
+        yield condition

@@ -1,1 +1,0 @@
-"""Syntax trees to a frozen `Spec`: names resolved, imports merged, numbers exact."""
