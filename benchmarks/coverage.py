@@ -58,7 +58,7 @@ def counted(head, metrics, people, shifts, size, datasets, random):
     spec = parse("\n".join(["protected g reference 0", head, *lines]))
     frame = pd.DataFrame(columns | people(random, np.array(shifts, float)[group]))
     counts = count(spec, frame, ReadOptions())
-    return spec, Intervals(counts.table, counts.moments)
+    return spec, Intervals(counts.table)
 
 
 def true_figures(head, metrics, people, random):

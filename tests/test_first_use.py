@@ -141,7 +141,7 @@ def test_only_a_probability_supplies_a_decision(loans):
     spec = fairspec.parse("protected sex\ndecision ok favorable\ncausal { income, debt -> ok }\nrequire four_fifths")
     rate = fairspec.evaluate(spec, frame, model=model).groups[0].metrics["selection_rate"].value
     assert rate == pytest.approx(model.predict(frame[["income", "debt"]]).mean())
-    with pytest.raises(fairspec.DataError, match="no column `ok`"):
+    with pytest.raises(fairspec.DataError, match="neither decisions nor probabilities"):
         fairspec.evaluate(spec, frame, model=lambda rows: 600 + rows.income)
 
 

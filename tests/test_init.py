@@ -22,7 +22,7 @@ def people(seed=0, count=400):
     return pd.DataFrame(
         {
             "Applicant Sex": draw.choices(["F", "M"], k=count),
-            "race": draw.choices(["Asian-Pac-Islander", 'say "x"', "missing"], k=count),
+            "race": draw.choices(["Asian-Pac-Islander", 'say "x"', "not"], k=count),
             "age": draw.choices(range(18, 70), k=count),
             "agent": draw.choices(["a", "b"], k=count),
             "status": draw.choices(["Hired", "Not hired"], k=count),

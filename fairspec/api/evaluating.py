@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from pydantic import PrivateAttr
 
 from fairspec.api.verdict import VerdictError
-from fairspec.data.fingerprint import stamps_of
 from fairspec.data.options import ReadOptions
+from fairspec.data.sources.fingerprint import stamps_of
 from fairspec.evaluator import run
 from fairspec.evaluator.evidence import Evidence
 from fairspec.evaluator.report import EvalReport
@@ -37,7 +37,7 @@ class EvalResult(EvalReport):
     def raise_for_verdict(self) -> None:
         """Raise `VerdictError` unless the verdict is `pass`, and the spec requires something."""
         __tracebackhide__ = True
-        if self.verdict != "pass" or self.is_report_only:
+        if not self:
             raise VerdictError(str(self))
 
     def to_html(self) -> str:
@@ -74,16 +74,21 @@ def evaluate(
     columns: Sequence[str] | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
 ) -> EvalResult:
     """Test data against a spec. Raises `DataError` if it does not conform.
 
-    `data` is a path, a list of paths to pool, or a pandas, polars, Arrow, DuckDB or Spark frame. For a text file or
-    a workbook, `skip` ignores its first lines, and `columns` names the columns when it has no header.
+    `data` is a path, a list of paths to pool, a dict of arrays, or a pandas, polars, Arrow, DuckDB or Spark frame.
+    For a text file or a workbook, `skip` ignores its first lines, and `columns` names the columns when it has no
+    header. `separator` stands between a text file's fields, and `decimal` is `.` or `,`.
 
     `model` is an estimator, a pipeline, or a function from a pandas frame of its inputs to scores. `gradient` may give
-    its slope along each input, for `prediction_sensitivity`. A pandas frame with no scores gets the model's.
+    its slope along each input, for `prediction_sensitivity`. A pandas frame gets the model's scores.
+
+    The result is true only for a pass.
     """
-    options = ReadOptions(skip, tuple(columns) if columns else None, encoding, sheet)
+    options = ReadOptions(skip, tuple(columns) if columns else None, encoding, sheet, separator, decimal)
     return evaluate_with(spec if isinstance(spec, Spec) else load(spec), data, options, model, gradient)
 
 

@@ -26,6 +26,9 @@ class TradeoffResult(TradeoffReport):
 
     __repr__ = __str__
 
+    def __bool__(self) -> bool:
+        raise TypeError("a frontier has no verdict; test its points, or use `fairspec.evaluate`")
+
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each tolerance. With data, `single_threshold` is the objective under one threshold for all."""
         import pandas as pd
@@ -59,6 +62,8 @@ def tradeoff(
     columns: Sequence[str] | None = None,
     encoding: str = "utf-8",
     sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
 ) -> TradeoffResult:
     """Find the best value of `maximize` at each tolerance of the parity requirements, or of those in `vary`.
 
@@ -68,7 +73,7 @@ def tradeoff(
     report = run.tradeoff(
         spec if isinstance(spec, Spec) else load(spec),
         data,
-        ReadOptions(skip, tuple(columns) if columns else None, encoding, sheet),
+        ReadOptions(skip, tuple(columns) if columns else None, encoding, sheet, separator, decimal),
         vary=[vary] if isinstance(vary, str | int) else vary,
         maximize=maximize,
         at=tolerances_in(at if isinstance(at, Iterable) and not isinstance(at, str) else str(at).split(",")),

@@ -6,18 +6,35 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from fairspec.catalog.expression import ARITHMETIC, COMPARISONS, Apply, Expression, Number, Operation
+from fairspec.data.tally import text_of
+from fairspec.data.variables import Floats as Floats
+from fairspec.data.variables import Variable, of_numbers, of_texts
 from fairspec.model.conditions import ColumnPair, Condition, Logic, Ordered
+from fairspec.model.missing import missing_rule
 from fairspec.model.spec import NodeValue, Spec
 from fairspec.model.values import Value, value_of
-
-Floats = NDArray[np.float64]
 
 
 def effective_size(spec: Spec, weight: Floats) -> float:
     return float(weight.sum() ** 2 / (weight**2).sum() if spec.weight and spec.weight.sampling else weight.sum())
+
+
+def variable_in(spec: Spec, name: str, column: "pd.Series[Any]") -> Variable:
+    """A frame's column is read as a file of it would be. Raises `UnusableColumnError`."""
+    rule, stored = missing_rule(spec, name), getattr(column.dtype, "numpy_dtype", column.dtype)
+    if stored == np.float64:
+        return of_numbers(column.to_numpy(float, na_value=np.nan), rule)
+    places, distinct = pd.factorize(column.astype("float32") if stored == np.float16 else column)
+    own = (
+        np.asarray(distinct, stored) if isinstance(stored, np.dtype) and stored.kind in "iuf" else np.asarray(distinct)
+    )
+    if own.dtype.kind in "iuf":
+        # By way of its shortest decimal, so that a 32-bit 0.3 is 0.3.
+        widened = (own.astype(str) if own.dtype.kind == "f" else own).astype(float)
+        return of_numbers(np.append(widened, np.nan)[places], rule)
+    return of_texts(name, places, list(map(text_of, distinct.tolist())), rule)
 
 
 def by_value(column: "pd.Series[Any]", result: Callable[[Value | None], float | None]) -> Floats:

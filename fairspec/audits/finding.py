@@ -33,5 +33,7 @@ class AuditFinding(NamedTuple):
     assumptions: tuple[str, ...] = ()
     size: float | None = None
     """The effective number of people behind a share, if not everyone is."""
+    coverage: float | None = None
+    """Under individual fairness, the share of people who have a close neighbour."""
     is_fitted: bool = False
     """The figure rests on equations fitted to the data. Their error is not known, so it gets no interval."""

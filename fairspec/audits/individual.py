@@ -6,22 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairspec.audits.columns import variable_in
 from fairspec.audits.finding import AuditFinding, Part
 from fairspec.audits.neighbours import BATCH, Index
 from fairspec.audits.reach import Axis, Floats, Integers, equal_only, exact_sum, within_deviations, within_gap
 from fairspec.data.people import People
-from fairspec.data.tally import text_of
+from fairspec.data.variables import UnusableColumnError, neither
 from fairspec.diagnostics.wording import code_listing, counted, exact
 from fairspec.model.claims import Individual
 from fairspec.model.spec import Requirement, Spec
-from fairspec.model.values import Value, backticked, value_of
+from fairspec.model.values import backticked
 from fairspec.table.judge import Verdict
 
 WORST_PAIRS = 5
-
-
-class _MixedColumnError(Exception):
-    pass
 
 
 def audit(spec: Spec, requirement: Requirement, people: People, model: object = None) -> AuditFinding:
@@ -31,10 +28,12 @@ def audit(spec: Spec, requirement: Requirement, people: People, model: object = 
         return AuditFinding("inconclusive", f"the data has no column {code_listing(absent, 'or')}")
     treatment, noun = (people.decision, "decision") if people.score is None else (people.score, "score")
     assert treatment is not None
-    counts = people.weight > 0
+    counts = (people.weight > 0) & ~np.isnan(treatment)
+    if not counts.any():
+        return AuditFinding("inconclusive", "nobody has a score")
     try:
-        read = {name: _read(name, people.columns[name][counts], spec.missing_in(name)) for name in claim.columns}
-    except _MixedColumnError as error:
+        read = {name: _read(spec, name, people.columns[name][counts]) for name in claim.columns}
+    except UnusableColumnError as error:
         return AuditFinding("inconclusive", str(error))
     treatment, weight, numbers = treatment[counts], people.weight[counts], people.row[counts]
     known = {name: ~np.isnan(values) for name, (values, _) in read.items()}
@@ -42,14 +41,16 @@ def audit(spec: Spec, requirement: Requirement, people: People, model: object = 
     numeric = [name for name, (_, is_numeric) in read.items() if is_numeric]
     others = [name for name in read if name not in numeric]
 
-    is_wronged, parts = np.zeros(len(weight), bool), []
+    is_wronged, is_compared, parts = np.zeros(len(weight), bool), np.zeros(len(weight), bool), []
     if len(whole):
         axes = [_numeric_axis(read[name][0], weight, known[name], whole, claim.distance) for name in numeric]
         if others:
             labels = pd.DataFrame({name: read[name][0][whole] for name in others})
             axes.append(equal_only(labels.groupby(others).ngroup().to_numpy().astype(np.int64)))
-        wronged, pairs = _compare(axes, treatment[whole], claim.within)
+        index = Index(axes)
+        wronged, pairs = _compare(index, treatment[whole], claim.within)
         is_wronged[whole[wronged]] = True
+        is_compared[whole] = index.has_neighbour(known=wronged)
         for low, high, gap in pairs:
             first, second = sorted(numbers[whole[[low, high]]].tolist())
             differ = f"their scores differ by {gap:.6g}" if noun == "score" else "their decisions differ"
@@ -70,41 +71,25 @@ def audit(spec: Spec, requirement: Requirement, people: People, model: object = 
         verdict = "fail" if is_over else "inconclusive"
         tests = " and ".join(f"{backticked(name)} is not missing" for name in lacking)
         summary += f", but {counted(len(weight) - len(whole), 'row')} with no {code_listing(lacking, 'or')}"
-        summary += f" could not be compared; to leave such rows out, add `where {tests}`"
+        summary += f" could not be compared; to judge only the others, add `where {tests}`"
     rules = [f"within {exact(claim.distance)} standard deviations on {code_listing(numeric)}"] * bool(numeric)
     rules += [f"equal on {code_listing(others)}"] * bool(others)
     assumption = f"rows are alike when they are {', and '.join(rules)}"
-    return AuditFinding(verdict, summary, share, float(claim.excepted), parts=tuple(parts), assumptions=(assumption,))
+    finding = AuditFinding(
+        verdict, summary, share, float(claim.excepted), parts=tuple(parts), assumptions=(assumption,)
+    )
+    return finding._replace(coverage=float(weight[is_compared].sum() / weight.sum()))
 
 
-def _read(name: str, column: "pd.Series[Any]", missing: frozenset[Value]) -> tuple[Floats, bool]:
-    """Numbers, or else codes, and which of the two. A frame's column is read as a file of it would be."""
-    stored: Any = getattr(column.dtype, "numpy_dtype", column.dtype)
-    if stored == np.float64:
-        numbers = column.to_numpy(float, na_value=np.nan)
-        codes = [float(each.number) for each in missing if each.number is not None and abs(each.number) < 1e300]
-        if not np.isinf(numbers).any():
-            return np.where(np.isin(numbers, codes), np.nan, numbers), True
-    places, distinct = pd.factorize(column)
-    if stored.kind in "iuf" and np.isfinite(own := np.asarray(distinct, stored)).all():
-        # By way of its shortest decimal, so that a 32-bit 0.3 is 0.3.
-        widened = (own.astype(str) if stored.kind == "f" else own).astype(float)
-        return _read(name, pd.Series(np.append(widened, np.nan)[places]), missing)
-    texts = (text_of(raw, commas=False) for raw in distinct.tolist())
-    values = [None if text is None or value_of(text) in missing else value_of(text) for text in texts]
-    present = set(filter(None, values))
-    words = sorted(each.text for each in present if each.number is None or abs(each.number) > 1e300)
-    if not words:
-        floats = [np.nan if each is None or each.number is None else float(each.number) for each in values]
-        return np.array([*floats, np.nan])[places], True
-    if len(words) < len(present) or all(
-        word.strip("$€£¥₹%+-.,' 0123456789") == "" and "-" not in word[1:] for word in words
-    ):
+def _read(spec: Spec, name: str, column: "pd.Series[Any]") -> tuple[Floats, bool]:
+    """Numbers, or else codes, and which of the two."""
+    variable = variable_in(spec, name, column)
+    if column.dtype.kind == "f" and np.isinf(column.to_numpy(float, na_value=np.nan)).any():
+        raise neither(name, "inf")
+    if variable.stray_word:
         # Compared as text, close numbers would never be neighbours, and the requirement would pass for that reason.
-        advice = "list it under `missing`, write plain numbers, or give every value of a category a letter"
-        raise _MixedColumnError(f"column `{name}` holds `{words[0][:80]}`, and is neither numbers nor words; {advice}")
-    labels: dict[Value | None, float] = {None: np.nan}
-    return np.array([*(labels.setdefault(each, len(labels)) for each in values), np.nan])[places], False
+        raise neither(name, variable.stray_word)
+    return variable.values, variable.numeric
 
 
 def _numeric_axis(values: Floats, weight: Floats, known: Any, whole: Integers, distance: Fraction) -> Axis:
@@ -113,10 +98,10 @@ def _numeric_axis(values: Floats, weight: Floats, known: Any, whole: Integers, d
     return axis._replace(rank=axis.rank[(np.cumsum(known) - 1)[whole]])
 
 
-def _compare(axes: list[Axis], scores: Floats, within: Fraction) -> tuple[Integers, list[tuple[int, int, float]]]:
+def _compare(index: Index, scores: Floats, within: Fraction) -> tuple[Integers, list[tuple[int, int, float]]]:
     """The rows that have a neighbour more than `within` away in score, and the worst pairs."""
     level, first, last, _ = within_gap(scores, within)
-    index, top = Index(axes), len(last) - 1
+    top = len(last) - 1
 
     def neighbours(levels: Integers, rows: Integers, least: Integers) -> Integers:
         peaks, batches = index.peaks(levels), (slice(at, at + BATCH) for at in range(0, len(rows) + 1, BATCH))

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from fairspec.audits.classes import Function as Function
+from fairspec.audits.classes import classes_of, dividing, labelling_function, positive_classes, scoring_function
 from fairspec.audits.columns import Floats, by_value, computed, holds_in
 from fairspec.catalog.expression import walk
-from fairspec.catalog.metrics import RATE
 from fairspec.causal.worlds import indicator
 from fairspec.diagnostics import DataError, diagnose
-from fairspec.diagnostics.wording import code_listing, percent
-from fairspec.model.conditions import OneOf, group_of, tests_in
+from fairspec.diagnostics.wording import code_listing
+from fairspec.model.conditions import Ordered, columns_in, group_of
 from fairspec.model.spec import NodeValue, Spec
 from fairspec.model.values import Value, fold, value_of
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 100_000
 _COMPARED_ROWS = 10_000
-Function = Callable[[pd.DataFrame], Any]
 
 
 class Model:
@@ -40,7 +40,7 @@ class Model:
         self.graph_inputs = graph_inputs(spec)
         self.inputs: tuple[str, ...] = tuple(map(str, inputs or getattr(model, "feature_names_in_", self.graph_inputs)))
         """The columns that the model takes, in its order: those it was fitted on, else its parents in the graph."""
-        self._function = _scoring_function(model, spec)
+        self._model, self._function, self._gives_booleans = model, scoring_function(model, spec), False
 
     @classmethod
     def from_equations(cls, spec: Spec) -> Model | None:
@@ -60,43 +60,108 @@ class Model:
         """One for each row. `frame` may hold other columns besides the inputs."""
         inputs = frame if tuple(frame.columns) == self.inputs else frame[list(self.inputs)]
         if len(inputs) <= BATCH_ROWS:
-            return self._called(inputs)
+            return self._called(self._function, inputs)
         return np.concatenate(
-            [self._called(inputs.iloc[at : at + BATCH_ROWS]) for at in range(0, len(inputs), BATCH_ROWS)]
+            [
+                self._called(self._function, inputs.iloc[at : at + BATCH_ROWS])
+                for at in range(0, len(inputs), BATCH_ROWS)
+            ]
         )
 
-    def decisions(self, scores: Floats, frame: pd.DataFrame) -> Floats:
-        """1 or 0 for each row: the spec's condition on these scores or, if it has none, whether they exceed 0.5."""
-        score, decision = self.spec.score, self.spec.decision
-        if not (score and decision and any(fold(t.column) == fold(score.column) for t in tests_in(decision.condition))):
-            return np.array(scores > 0.5, dtype=float)
-        levels = {float(rank): level.text for rank, level in enumerate(score.levels, 1)}
-        columns = {fold(str(name)): frame[name] for name in frame.columns}
-        columns[fold(score.column)] = pd.Series(scores).map(levels) if levels else pd.Series(scores)
-        return np.array(holds_in(decision.condition, lambda name: columns[fold(name)]) == 1, dtype=float)
+    def scores_where_possible(self, frame: pd.DataFrame) -> Floats:
+        """NaN for the rows that lack an input, if the model cannot take those."""
+        is_complete = frame[list(self.inputs)].notna().all(axis="columns").to_numpy()
+        try:
+            return self.scores(frame).copy()
+        except DataError:
+            if is_complete.all() or not is_complete.any():
+                raise
+        scores = np.full(len(frame), np.nan)
+        scores[is_complete] = self.scores(frame[is_complete])
+        return scores
 
-    def mismatch(self, people: People) -> str | None:
-        """How the model fails to reproduce the data's own scores or decisions, if it does."""
-        frame = people.columns
-        complete = np.flatnonzero(frame[list(self.inputs)].notna().all(axis="columns"))
-        rows = complete[:: max(1, len(complete) // _COMPARED_ROWS)]
-        if not len(rows):
+    @property
+    def decides_by_score(self) -> bool:
+        score, decision = self.spec.score, self.spec.decision
+        return bool(score and decision and fold(score.column) in map(fold, columns_in(decision.condition)))
+
+    @property
+    def reading(self) -> str:
+        """Words for which classes are positive, where that does not go without saying."""
+        classes = classes_of(self._model)
+        if not classes or self._function == getattr(self._model, "predict", None):
+            return ""
+        positive = [
+            str(each) for each, is_it in zip(classes, positive_classes(classes, self.spec), strict=True) if is_it
+        ]
+        is_plain = all(value_of(each).truth for each in positive)
+        return "" if is_plain else f"by the spec, the positive class is {code_listing(positive, 'or')}"
+
+    def decisions(self, scores: Floats, frame: pd.DataFrame) -> Floats:
+        """1 or 0 for each row: the spec's condition on these scores or, if it has none, what the model predicts."""
+        score, decision = self.spec.score, self.spec.decision
+        if score and decision and self.decides_by_score:
+            levels = {float(rank): level.text for rank, level in enumerate(score.levels, 1)}
+            columns = {fold(str(name)): frame[name] for name in frame.columns}
+            columns[fold(score.column)] = pd.Series(scores).map(levels) if levels else pd.Series(scores)
+            return np.array(holds_in(decision.condition, lambda name: columns[fold(name)]) == 1, dtype=float)
+        condition = decision.condition if decision and not score else None
+        limit = condition.limit.number if isinstance(condition, Ordered) else None
+        cuts_a_probability = limit is not None and 0 < limit < 1
+        if hasattr(self._model, "predict") and classes_of(self._model) and not cuts_a_probability:
+            return self._called(labelling_function(self._model, self.spec), frame[list(self.inputs)])
+        if condition is None or self._gives_booleans:
+            return np.array(scores > 0.5, dtype=float)
+        return self._as_decision_column(scores, is_cut=limit is not None)
+
+    def _as_decision_column(self, outputs: Floats, is_cut: bool) -> Floats:
+        """With no score, what the model gives stands for the column that the decision reads, or is a probability."""
+        decision, distinct = self.spec.decision, np.unique(outputs)
+        assert decision is not None
+        are_probabilities = bool(((outputs >= 0) & (outputs <= 1)).all())
+        if is_cut and not (np.isin(distinct, (0, 1)).all() and not dividing(decision, (0, 1))):
+            return np.array(holds_in(decision.condition, lambda _: pd.Series(outputs)) == 1, dtype=float)
+        values = np.union1d(distinct, (0, 1)) if are_probabilities else distinct
+        if not (are_probabilities and len(values) > 2) and (found := dividing(decision, values.tolist())):
+            return np.array(found, dtype=float)[np.searchsorted(values, outputs)]
+        if are_probabilities:
+            return np.array(outputs > 0.5, dtype=float)
+        advice = "add `score NAME in any`, and a threshold, as in `decision approved = NAME >= 600`"
+        raise DataError(
+            diagnose("model", "the model gives neither decisions nor probabilities", decision.span, help=advice)
+        )
+
+    @staticmethod
+    def differs(scores: Floats, recorded: Floats) -> Any:
+        """For each row, by more than rounding. Scores are often saved rounded."""
+        known = recorded[~np.isnan(recorded)]
+        return np.abs(scores - recorded) > max(0.00501, 0.01 * float(np.std(known)) if len(known) else 0)
+
+    def mismatch(self, people: People, exactly: bool = False) -> str | None:
+        """How the model fails to reproduce the data's own scores or decisions: in a sample, or in any row at all."""
+        rows = np.arange(0, len(people.row), 1 if exactly else max(1, len(people.row) // _COMPARED_ROWS))
+        if not people.columns[list(self.inputs)].notna().all(axis="columns").any() and not exactly:
             return None
-        scores = self.scores(frame.iloc[rows])
+        scores = self.scores_where_possible(people.columns.iloc[rows])
+        rows, scores = rows[~np.isnan(scores)], scores[~np.isnan(scores)]
+        checks = []
         if people.score is not None:
-            # Scores are often saved rounded.
-            slack = max(0.00501, 0.01 * float(np.std(people.score)))
-            if (share := float(np.mean(np.abs(scores - people.score[rows]) > slack))) > 0.001:
-                return f"its scores differ from the data's in {percent(share)} of the rows compared"
-        if people.decision is not None:
-            share = float(np.mean(self.decisions(scores, frame.iloc[rows]) != people.decision[rows]))
-            if share > (0.001 if people.score is None else 0.01):
-                return f"its decisions differ from the data's in {percent(share)} of the rows compared"
+            checks.append(("scores", self.differs(scores, people.score[rows]), 0.001))
+        # Where the scores are the model's, so is whatever was decided from them.
+        if people.decision is not None and not (exactly and checks):
+            differing = self.decisions(scores, people.columns.iloc[rows]) != people.decision[rows]
+            checks.append(("decisions", differing, 0.01 if checks else 0.001))
+        for what, differing, slack in checks:
+            if np.mean(differing) > (0 if exactly else slack):
+                return (
+                    f"its {what} differ from the data's in {int(differing.sum()):,} of the {len(rows):,} rows compared"
+                )
         return None
 
-    def _called(self, inputs: pd.DataFrame) -> Floats:
+    def _called(self, function: Function, inputs: pd.DataFrame) -> Floats:
         try:
-            scores = np.asarray(self._function(inputs), dtype=float) if len(inputs) else np.empty(0)
+            given = np.asarray(function(inputs)) if len(inputs) else np.empty(0)
+            scores, self._gives_booleans = np.asarray(given, dtype=float), given.dtype == bool
         except Exception as failure:
             why = [
                 f"{type(failure).__name__}: {failure}",
@@ -122,31 +187,6 @@ def graph_inputs(spec: Spec) -> tuple[str, ...]:
         else []
     )
     return tuple(spec.column_behind(parent) for parent in parents)
-
-
-def _scoring_function(model: Any, spec: Spec) -> Function:
-    is_probability = spec.score is None or spec.score.extent == RATE
-    if hasattr(model, "predict_proba") and is_probability:
-        place = _positive_class(list(getattr(model, "classes_", (0, 1))), spec)
-        return lambda frame: np.asarray(model.predict_proba(frame))[:, place]
-    if hasattr(model, "decision_function") and spec.score and spec.score.extent is None:
-        return model.decision_function  # type: ignore[no-any-return]
-    if callable(function := getattr(model, "predict", model)):
-        return function  # type: ignore[no-any-return]
-    message = f"a `{type(model).__name__}` is not a model"
-    raise DataError(diagnose("model", message, help="pass a fitted estimator or pipeline, or a function of a frame"))
-
-
-def _positive_class(classes: list[object], spec: Spec) -> int:
-    values = [value_of(str(each)) for each in classes]
-    positive = [place for place, value in enumerate(values) if value.truth]
-    for label in filter(None, (spec.outcome, spec.decision)):
-        if not positive and isinstance(label.condition, OneOf):
-            positive = [place for place, value in enumerate(values) if value in label.condition.values]
-    if len(positive) != 1 or (len(classes) > 2 and values[positive[0]].number is not None):
-        message = f"cannot tell which of the model's classes is positive: {code_listing(map(str, classes), 'or')}"
-        raise DataError(diagnose("model", message, help="pass a function that returns the probability of that class"))
-    return positive[0]
 
 
 def _node_value(spec: Spec, frame: pd.DataFrame, part: NodeValue) -> Floats:

@@ -7,6 +7,7 @@ whose highest row is close: neighbours are never listed, however many there are.
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fairspec.audits.reach import Axis, Integers
@@ -60,6 +61,25 @@ class Index:
         """Each node's highest level, and a row that has it."""
         size = len(level)
         return np.divmod(_over_nodes(level[self._leaves] * size + self._leaves, np.maximum), size)
+
+    def has_neighbour(self, known: Integers) -> NDArray[np.bool_]:
+        """Whether some other row is close to each. The `known` rows have one."""
+        size = len(self.order)
+        found, rank = np.zeros(size, bool), np.empty(size, np.int64)
+        found[known], rank[self.order] = True, np.arange(size)
+        # Most rows are close to the next in the order, which spares them a search.
+        rows, following = self.order[:-1], self.order[1:]
+        is_close = np.ones(size - 1, bool)
+        for guard, window, point in zip(self._guards, self._windows, self._points, strict=True):
+            is_close &= (window[rows] - point[following]) & guard == guard
+        found[rows[is_close]] = found[following[is_close]] = True
+        for level in (rank, size - 1 - rank):
+            alone = self.order[~found[self.order]]
+            peaks = self.peaks(level) if len(alone) else (level, level)
+            for batch in np.split(alone, range(BATCH, len(alone), BATCH)) if len(alone) else ():
+                others = self.search(peaks, batch, level[batch] + 1, highest=False)
+                found[batch[others >= 0]] = found[others[others >= 0]] = True
+        return found
 
     def search(self, peaks: tuple[Integers, Integers], rows: Integers, least: Integers, highest: bool) -> Integers:
         """For each of `rows`, a close row whose level is at least `least`, or -1. With `highest`, the highest."""

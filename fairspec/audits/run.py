@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fairspec.audits.columns import effective_size
 from fairspec.audits.finding import AuditFinding
-from fairspec.audits.model import Function, Model
+from fairspec.audits.model import Model
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.model.claims import Counterfactual, Individual, Sensitivity
@@ -23,9 +23,9 @@ _MODULES = {Counterfactual: "counterfactual", Individual: "individual", Sensitiv
 
 
 class Audits:
-    def __init__(self, spec: Spec, requirements: list[Requirement], model: object, gradient: Function | None) -> None:
+    def __init__(self, spec: Spec, requirements: list[Requirement], model: Model | None) -> None:
         self._spec, self._claims = spec, [each.claims[0] for each in requirements]
-        self._model = None if model is None else Model(spec, model, gradient)
+        self._model = model
         self._uses_model = any(not isinstance(claim, Individual) for claim in self._claims)
 
     def columns(self) -> list[str]:

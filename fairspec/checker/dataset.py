@@ -76,7 +76,7 @@ def _refuse_if_broken(meant: CellTable, written: CellTable) -> None:
 
 
 def _fails(requirement: Requirement, table: CellTable) -> bool:
-    return any(finding.verdict == "fail" for finding in judge(requirement, table, lambda _: True))
+    return any(finding.verdict == "fail" for finding in judge(requirement, table, lambda *_: True))
 
 
 def _decimal_scores(mean: Fraction, segments: tuple[Bin, ...]) -> Iterator[tuple[Fraction, Fraction]]:

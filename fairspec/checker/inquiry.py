@@ -184,7 +184,7 @@ class Inquiry:
     def _translate(self, requirement: Requirement) -> list[InEach | Alike]:
         demands: list[InEach | Alike] = []
         for grouping in requirement.across:
-            scopes = self.population.judged(grouping + requirement.given)
+            scopes = self.population.judged(grouping, requirement.given)
             strata: dict[Scope, list[Scope]] = defaultdict(list)
             for scope in scopes:
                 strata[projected(scope, requirement.given)].append(scope)

@@ -59,6 +59,9 @@ class FileReport(Record):
     """The explanations and warnings that were not settled in their own time budget."""
     diagnostics: tuple[Diagnostic, ...] = ()
 
+    def __bool__(self) -> bool:
+        return not self.exit_code()
+
     def exit_code(self, strict: bool = False) -> int:
         """A waived `degenerate` keeps its verdict, and passes."""
         severities = {diagnostic.severity for diagnostic in self.diagnostics}

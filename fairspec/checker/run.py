@@ -12,10 +12,11 @@ from fairspec.checker.report import FileReport, Statement, Verdict
 from fairspec.checker.review import warnings, with_plausible_witness
 from fairspec.checker.verdict import Decision, decide
 from fairspec.checker.witness import replay, rounder, witness_figures, witness_groups
-from fairspec.checker.worldviews import missing_worldview
-from fairspec.diagnostics import Diagnostic, diagnose
+from fairspec.checker.worldviews import Worldviews, missing_worldview
+from fairspec.diagnostics import Diagnostic, SpecError, diagnose
 from fairspec.diagnostics.rules import checking, worldviews
 from fairspec.language.waivers import apply_waivers
+from fairspec.model.claims import Parity
 from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.backend import Backend, OutOfTimeError
 from fairspec.solve.population import Population
@@ -29,6 +30,23 @@ _EXPLANATIONS = 0.6
 
 def invalid(path: str, diagnostics: Sequence[Diagnostic]) -> FileReport:
     return FileReport(path=path, verdict="invalid", diagnostics=tuple(diagnostics))
+
+
+def review_worldviews(spec: Spec) -> list[Diagnostic]:
+    """What `check` finds of the worldviews, without the work of its other findings."""
+    backend = Backend()
+    backend.deadline = time.monotonic() + DEFAULT_TIMEOUT
+    try:
+        premises = Premises(spec)
+        inquiry = Inquiry(Population(spec, spec.tables), backend, premises.beliefs)
+        inquiry.refuse_too_many_figures([*inquiry.assumptions, *premises.requirements])
+        inquiry, _ = reconciled(inquiry)
+        if premises.broken or premises.undecided or decide(inquiry, premises.requirements).verdict != "satisfiable":
+            return []
+    except (OutOfTimeError, SpecError):
+        return []
+    budget = Budget(backend, DEFAULT_TIMEOUT * _EXPLANATIONS)
+    return Worldviews(inquiry, premises.requirements, premises.graph_compares, budget).review()
 
 
 class Check:
@@ -113,6 +131,8 @@ class Check:
             replay(witness, self._inquiry, self._requirements, "useful" if verdict == "satisfiable" else "any")
         is_complete = verdict == "satisfiable" and not self._budget.unfinished
         looked_for = [rule.name for rule in (*checking.RULES, *worldviews.RULES)] if is_complete else []
+        if spec.decision and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.claims):
+            looked_for = [name for name in looked_for if name != "degenerate"]  # Data may still draw it.
         return FileReport(
             path=spec.path,
             title=spec.title,

@@ -4,6 +4,7 @@ import errno
 import gc
 import io
 import os
+import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -82,7 +83,16 @@ def _discard_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def _stop(number: int, _frame: object) -> None:
+    """Leave by way of every clean-up, so that no copy of people's rows stays behind."""
+    sys.exit(128 + number)
+
+
 def main() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        # Under `nohup`, a hang-up is ignored already.
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _stop)
     # Start-up makes many objects and no garbage; looking for some would take a tenth of a short run.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):

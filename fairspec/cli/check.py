@@ -11,7 +11,7 @@ from fairspec.api.checking import CheckResult, check
 from fairspec.checker.report import CheckReport, FileReport
 from fairspec.checker.run import DEFAULT_TIMEOUT
 from fairspec.cli.importers import add_importers
-from fairspec.cli.output import SpecPath, find_specs, report_failure, style_for, worst, write_file
+from fairspec.cli.output import SpecPath, find_specs, refuse_to_replace, report_failure, style_for, worst, write_file
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.cli.workers import map_files
 from fairspec.diagnostics import FairspecError
@@ -68,6 +68,8 @@ def command(
     for output in filter(None, (witness, emit_smt)):
         if output.lower().endswith(".fair") or os.path.realpath(output) in map(os.path.realpath, files):
             raise click.UsageError("--witness and --emit-smt name the file to write, which cannot be a spec")
+    if emit_smt:
+        refuse_to_replace(emit_smt, "--emit-smt", (".smt2", ".smt"), rb"; Is there|\s*\Z")
     job = partial(
         _check,
         timeout=timeout,

@@ -1,6 +1,7 @@
 """What the commands share: colour, exit codes, finding specs and writing files."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -67,6 +68,16 @@ def refuse_garbled(names: Iterable[str]) -> None:
             message = f"the name {repr(os.fsencode(name))[1:]} is not {sys.getfilesystemencoding()} text"
             advice = "rename it or, if it is UTF-8, set PYTHONUTF8=1"
             raise FairspecError(diagnose("unreadable", message, help=advice))
+
+
+def refuse_to_replace(path: str, option: str, suffixes: tuple[str, ...], start: bytes) -> None:
+    """A file that exists may be someone's data, unless it has one of these endings or starts as such an output does."""
+    if Path(path).is_file() and not path.lower().endswith(suffixes):
+        with Path(path).open("rb") as stream:
+            if not re.match(start, stream.read(4096), re.DOTALL):
+                raise click.UsageError(
+                    f"{option} would overwrite {path!r}, which holds something else; remove it first"
+                )
 
 
 def write_file(path: str | Path, content: str | bytes) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fairspec import __version__
-from fairspec.cli.output import worst, write_file
+from fairspec.cli.output import refuse_to_replace, worst, write_file
 from fairspec.diagnostics import FairspecError
 from fairspec.report.outcomes import Outcome, Run, not_run
 
@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 # Each format's module in `render`, imported only when it is asked for.
 _MODULES = {"sarif": "sarif", "github": "github", "markdown": "summary", "junit": "junit"}
+_SUFFIXES = (".sarif", ".md", ".markdown")
+_REPORT = rb'### fairspec|::(error|warning|notice)|\s*\Z|<\?xml.*<testsuite|\{.*(sarif|"name": "fairspec")'
+"""How an earlier report starts."""
 
 format_option = click.option(
     "--format",
@@ -61,6 +64,7 @@ class Reports:
             target = os.path.realpath(file)
             if target.lower().endswith(".fair") or target in taken:
                 raise click.UsageError(f"--save would overwrite {file!r}, which is a spec, data or another report")
+            refuse_to_replace(file, "--save", _SUFFIXES, _REPORT)
             taken.add(target)
             self._targets.append((name, file))
         self._command = command

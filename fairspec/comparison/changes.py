@@ -4,8 +4,9 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from fairspec.checker.report import Statement
-from fairspec.comparison.report import Change
+from fairspec.comparison.report import Change, Difference
 from fairspec.diagnostics import Span
+from fairspec.diagnostics.wording import percent
 from fairspec.language.syntax.grammar import lex
 from fairspec.language.syntax.tree import Node
 from fairspec.model.spec import Spec
@@ -34,14 +35,27 @@ def changes_between(old: Spec, new: Spec) -> list[Change]:
     return changes + [Change(old=_quoted(old, each.span)) for each in removed]
 
 
+def coverage_given_up(spec: Spec, other: Spec) -> list[Difference]:
+    """The coverage limit of `spec`, if `other` has a lower one."""
+    if spec.coverage_limit <= other.coverage_limit or not spec.requirements:
+        return []
+    if spec.min_coverage:
+        return [Difference(requirement=_quoted(spec, spec.min_coverage.span))]
+    assert other.min_coverage is not None
+    text = f"min_coverage {percent(spec.coverage_limit, 0)}, which is the default"
+    return [Difference(requirement=_quoted(other, other.min_coverage.span).model_copy(update={"text": text}))]
+
+
 def _statements(spec: Spec) -> Iterator[_Stated]:
-    single = ("outcome", "continuous_outcome", "score", "decision", "weight", "min_group", "confidence")
+    single = ("outcome", "continuous_outcome", "score", "decision", "weight", "min_group", "confidence", "at_random")
     for topic in single:
         if statement := getattr(spec, topic):
             yield _Stated(topic.removeprefix("continuous_"), statement, statement.span)
     yield from (_Stated(("protected", each.name), each, each.span) for each in spec.attributes)
     yield from (_Stated("where", each, each.span) for each in spec.filters)
-    yield from (_Stated("missing", (frozenset(each.values), each.column), each.span) for each in spec.missing)
+    yield from (
+        _Stated("missing", (frozenset(each.values), each.column, each.are_missing), each.span) for each in spec.missing
+    )
     yield from (_Stated((t.kind, frozenset(t.dimensions)), frozenset(t.entries), t.span) for t in spec.tables)
     yield from (_Stated("assume", each, each.span) for each in spec.assumptions)
     yield from (_Stated("worldview", each, each.span) for each in spec.worldviews)

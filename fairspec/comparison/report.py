@@ -39,6 +39,10 @@ class SpecDiff(Record):
     changes: tuple[Change, ...] = ()
     undecided: tuple[Statement, ...] = ()
 
+    def __bool__(self) -> bool:
+        """True only if nothing was given up or changed."""
+        return not self.exit_code()
+
     def exit_code(self) -> int:
         return _EXIT_CODES.get(self.verdict, 1)
 

@@ -8,7 +8,7 @@ from fairspec.checker.implication import counterexample
 from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError, why_data_only
 from fairspec.checker.report import Statement
 from fairspec.checker.witness import WitnessError, replay, witness_figures
-from fairspec.comparison.changes import changes_between
+from fairspec.comparison.changes import changes_between, coverage_given_up
 from fairspec.comparison.ground import common_ground
 from fairspec.comparison.report import Change, Difference, SpecDiff, Verdict
 from fairspec.comparison.restating import is_restated
@@ -67,7 +67,7 @@ class _Comparison:
     def not_implied(self, spec: Spec, other: Spec) -> tuple[list[Difference], bool]:
         """The requirements of `spec` that `other` does not imply, and whether any was left undecided."""
         premises = [each for each in other.requirements if not why_data_only(each)]
-        undecided_before, differences = len(self.undecided), []
+        undecided_before, differences = len(self.undecided), coverage_given_up(spec, other)
         for each in spec.requirements:
             if is_restated(each, other.requirements) or _follows_on_graph(each, other):
                 continue

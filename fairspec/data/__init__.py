@@ -1,1 +1,1 @@
-"""Files and frames to cells. The only user of DuckDB."""
+"""Files and frames to cells: `sources` give a relation, `engines` run SQL on it, and the rest counts."""

@@ -1,25 +1,30 @@
-"""From a file or a frame to the table of cells."""
+"""From a file or a frame to the table of cells, and the ledger of everyone in it."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairspec.data.faults import faults_in, refuse_summary_rows, values_never_seen
-from fairspec.data.filling import Moments, filled
-from fairspec.data.limits import MAX_GROUPS
-from fairspec.data.meaning import Meaning, NonconformingError, Placed, columns_in
-from fairspec.data.opening import open_source
+from fairspec.catalog.expression import Total, walk
+from fairspec.data import ambiguity, nobody
+from fairspec.data.cells import table_of
+from fairspec.data.classify import Classifier, NonconformingError, Placed
+from fairspec.data.ledger import Entry, Ledger, ledger_of
+from fairspec.data.limits import MAX_GROUPS, SMALL_TABLE
 from fairspec.data.options import ReadOptions
-from fairspec.data.plan import plan_for
-from fairspec.data.respelling import respell
-from fairspec.data.source import Source, places_of
-from fairspec.data.tally import Tally, tallies
-from fairspec.diagnostics import DataError, diagnose
+from fairspec.data.plan import Plan, plan_for
+from fairspec.data.query import Reading
+from fairspec.data.refusals import faults_in, missing_column
+from fairspec.data.relation import Origin, PassedOver, Relation, places_of
+from fairspec.data.sources.opening import opened
+from fairspec.data.spelling import Spelling, settled
+from fairspec.data.tally import Tallies, Tally, tallies
+from fairspec.data.unused_counts import unused_counts
+from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import counted
 from fairspec.model.spec import WITNESS_WEIGHT, Spec
-from fairspec.model.values import Value, value_of
-from fairspec.table.table import Cell, CellTable
+from fairspec.model.values import Value, canonical, value_of
+from fairspec.table.counted import CountedTable
+from fairspec.table.table import Cell
 
 if TYPE_CHECKING:
     from fairspec.data.people import People
@@ -31,18 +36,28 @@ Choice = Callable[[tuple[str, ...]], Collection[str]]
 
 class Counts(NamedTuple):
     path: str | None
-    table: CellTable
-    rows: dict[Cell, int]
-    """The rows behind each cell, whatever their weights."""
-    read: int
+    table: CountedTable
+    ledger: Ledger
     weight: str | None
-    unfiltered: dict[str, int]
-    """Rows that were dropped because a `where` met no value, by column."""
-    moments: Moments
-    continuous: str | None
-    """The column of the continuous outcome, if a metric reads it. A cell's outcome is then true where it is known."""
+    waived: tuple[Diagnostic, ...]
+    """Refusals that the spec waives."""
     sample: "Sample | None" = None
     people: "People | None" = None
+
+
+@dataclass
+class Census:
+    """A relation whose every row has been classed."""
+
+    relation: Relation
+    reading: Reading
+    first_spelling: Spelling
+    classifier: Classifier
+    entries: list[Entry]
+    classes: dict[int, bool]
+    """Whether each class is of people whom `where` keeps."""
+    passed_over: list[PassedOver]
+    waived: list[Diagnostic]
 
 
 def count(
@@ -51,109 +66,151 @@ def count(
     options: ReadOptions,
     choose: Choice | None = None,
     ranks: bool = False,
-    columns: Sequence[str] | None = None,
+    columns: Sequence[str] | Callable[[Sequence[str]], Sequence[str] | None] | None = None,
 ) -> Counts:
-    """With `ranks`, the table keeps the mass at each score, whether or not a metric needs it.
+    """With `ranks`, everyone needs a score, and the table keeps the mass at each.
 
-    With `columns`, the rows in use come back too, as `people`.
+    With `columns`, or a function that picks them from all the data's, the rows in use come back too, as `people`.
     """
     plan = plan_for(spec, spec.weight.column if spec.weight else None, ranks)
-    with closing(open_source(data, plan.columns, options)) as source:
-        if plan.weight is None and places_of(WITNESS_WEIGHT, source.names):
+    with opened(data, plan.columns, options) as relation:
+        if plan.weight is None and places_of(WITNESS_WEIGHT, relation.names):
             plan = plan_for(spec, WITNESS_WEIGHT, ranks)
-        meaning, path = Meaning(spec, plan), source.path
-        try:
-            found, kept, used = _placed(meaning, source)
-        except DataError as failure:
-            if not any(each.rule in ("unfit-value", "limit") for each in failure.diagnostics):
-                raise
-            if not respell(plan, source):
-                raise
-            found, kept, used = _placed(meaning, source)
-        refuse_summary_rows([tally for tally, _ in used], meaning, source)
-        read = sum(tally.rows for tally in found)
-        if not any(placed.mass for _, placed in used):
-            raise _no_rows(spec, read, bool(used), path)
-        if unseen := list(values_never_seen(found, meaning, path)):
-            raise DataError(*unseen)
-        drawn = None
+        spelling = Spelling(relation.decimal, is_stated=options.decimal is not None)
+        census = _census(spec, plan, relation, spelling, needs_score=ranks)
+        if not plan.wanted.has_ranks and _needs_scores_of_unknown(spec, census.entries):
+            plan = plan_for(spec, plan.weight, ranks=True)
+            census = _census(spec, plan, relation, spelling, needs_score=False)
+        drawn = people = None
         if choose:
             from fairspec.data.sample import draw
 
-            classes = dict.fromkeys(tally.class_id for tally in found) | {t.class_id: placed for t, placed in used}
-            drawn = draw(meaning, source, classes, choose)
-        names = [_names(meaning, place, used) for place in range(len(plan.dimensions))]
-        people = None
-        if columns is not None:
+            drawn = draw(census, choose)
+        if (wanted := columns(relation.names) if callable(columns) else columns) is not None:
             from fairspec.data.people import list_people
 
-            people = list_people(meaning, source, used, names, columns)
-
-    members: dict[Cell, list[tuple[Tally, Placed]]] = {}
-    for tally, placed in used:
-        values = tuple([known[group] for known, group in zip(names, placed.groups, strict=True)])
-        members.setdefault(Cell(values, placed.outcome, placed.decision, placed.bin), []).append((tally, placed))
-    # The query returns its rows in any order, and results must not depend on it.
-    table, rows, moments = filled(spec, plan, {cell: members[cell] for cell in sorted(members, key=tuple.__repr__)})
-    undecided = [tally for tally, keep in zip(found, kept, strict=True) if keep is None]
-    return Counts(
-        path, table, rows, read, plan.weight, _lacking(undecided, meaning), moments, plan.truth, drawn, people
-    )
+            people = list_people(census, wanted)
+        origins = _with_passed_over(relation, census.passed_over)
+    ledger = ledger_of(census.classifier, census.entries, origins)
+    table = table_of(spec, plan, census.entries)
+    return Counts(relation.path, table, ledger, plan.weight, tuple(census.waived), drawn, people)
 
 
-def _placed(meaning: Meaning, source: Source) -> tuple[list[Tally], list[bool | None], list[tuple[Tally, Placed]]]:
-    """The tallies, whether `where` keeps each, and the places of those that it does."""
-    found = tallies(meaning.plan, source)
+def _census(spec: Spec, plan: Plan, relation: Relation, spelling: Spelling, needs_score: bool) -> Census:
+    reading, found = _read(plan, relation, spelling)
+    people, passed_over, doubts, path = found.each, [], [], relation.path
+    if reading.closely:
+        sorter = nobody.Sorter(spec, plan, relation, people)
+        people, passed_over, doubts = sorter.people, sorter.passed_over, sorter.doubts
+        _refuse_unless_waived(spec, doubts)
+    classifier = Classifier(spec, plan, people, needs_score)
+    if misread := list(ambiguity.misread_percentages(classifier, found.marks, path)):
+        raise DataError(*misread)
     try:
-        kept = [meaning.keeps(tally) for tally in found]
-        used = ((tally, meaning.place(tally)) for tally, keep in zip(found, kept, strict=True) if keep)
-        return found, kept, list(_within_limits(used, meaning, source.path))
+        filtered = [(tally, classifier.filtered(tally)) for tally in people]
+        _refuse_identifiers(classifier, [tally for tally, results in filtered if all(results)], path)
+        doubts += ambiguity.ambiguous_values(classifier, filtered)
+        _refuse_unless_waived(spec, doubts)
+        placed = [
+            (classifier.place if all(results) else classifier.place_roughly)(tally) for tally, results in filtered
+        ]
     except NonconformingError:
-        raise DataError(*faults_in(tallies(meaning.plan, source, numbered=True), meaning, source.path)) from None
+        ids = {tally.class_id for tally in people}
+        numbered = people if reading.closely else tallies(plan, relation, reading, numbered=True).each
+        raise DataError(*faults_in((each for each in numbered if each.class_id in ids), classifier, path)) from None
+    entries = list(_entries(classifier, filtered, placed))
+    kept = [each for each in entries if all(each.filtered)]
+    if not any(each.placed.mass for each in kept):
+        raise _no_rows(spec, sum(tally.rows for tally in people), bool(kept), path)
+    if unseen := list(ambiguity.values_never_seen(classifier, path)):
+        raise DataError(*unseen)
+    if plan.weight is None and plan.dimensions and sum(tally.rows for tally in found.each) <= SMALL_TABLE:
+        doubts += unused_counts(relation, {place for places in reading.own.values() for place in places})
+        _refuse_unless_waived(spec, doubts)
+    classes = dict.fromkeys((tally.class_id for tally in found.each), False) | {e.tally.class_id: True for e in kept}
+    return Census(relation, reading, spelling, classifier, entries, classes, passed_over, doubts)
 
 
-def _within_limits(
-    used: Iterator[tuple[Tally, Placed]], meaning: Meaning, path: str | None
-) -> Iterator[tuple[Tally, Placed]]:
-    """An identifier is refused as soon as it shows, not once all its values have been read."""
-    seen: dict[str, set[object]] = {dimension: {None} for dimension in meaning.plan.dimensions}
-    for tally, placed in used:
-        for (dimension, groups), group in zip(seen.items(), placed.groups, strict=True):
-            groups.add(group)
-            if len(groups) - 1 > MAX_GROUPS:
-                column = meaning.plan.columns[meaning.spec.column_of(dimension)]
-                message = f"column `{column.name}` has more than {MAX_GROUPS:,} values, too many to be groups"
-                banded = "`protected age { young < 25, older = * }`"
-                advice = f"check that it is not an identifier; band a number, as in {banded}"
-                raise DataError(diagnose("limit", message, column.span, help=advice, path=path))
-        yield tally, placed
+def _read(plan: Plan, relation: Relation, spelling: Spelling) -> tuple[Reading, Tallies]:
+    """Count on the likeliest reading, and again only where the counts call for another. Most data takes one pass."""
+    own = {name: places_of(name, relation.names) for name in plan.columns}
+    if absent := [column for column in plan.columns.values() if not own[column.name]]:
+        raise DataError(*(missing_column(column, relation) for column in absent))
+    # A column of which the spec asks only whether it has a value does not show its labels in the counts.
+    shown = {place for name, places in own.items() if plan.columns[name].grain != "presence" for place in places}
+    unread = [place for place in range(len(relation.names)) if place not in shown]
+    spellings = dict.fromkeys(own, spelling)
+    closely = relation.most_rows is not None and relation.most_rows <= SMALL_TABLE
+    while True:
+        others = unread if closely or plan.has_counts else [place for place in unread if not place]
+        reading = Reading(own, others, spellings, closely)
+        found = tallies(plan, relation, reading)
+        spellings = spellings | {
+            name: settled(spellings[name], marks, name, own[name][0], relation) for name, marks in found.marks.items()
+        }
+        is_small = sum(tally.rows for tally in found.each) <= SMALL_TABLE
+        closely = closely or is_small or found.has_label or nobody.may_hold_nobody(plan, found.each)
+        if (spellings, closely) == (reading.spellings, reading.closely):
+            return reading, found
 
 
-def _names(meaning: Meaning, place: int, used: list[tuple[Tally, Placed]]) -> dict[str | Value | None, str | None]:
-    """What each group of one dimension is called: as the spec spells it, else as most of its rows do."""
-    dimension = meaning.plan.dimensions[place]
-    names: dict[str | Value | None, str | None] = {}
-    spellings: Counter[str] = Counter()
-    for tally, placed in used:
-        group = placed.groups[place]
-        if isinstance(group, Value):
-            spellings[group.text] += tally.rows
-        else:
-            names[group] = group
-    if spellings:
-        ranked = sorted(spellings, key=lambda text: (-spellings[text], text))
-        for text in (*meaning.spec.named_values.get(dimension, ()), *ranked):
-            names.setdefault(value_of(text), text)
+def _refuse_unless_waived(spec: Spec, doubts: Sequence[Diagnostic]) -> None:
+    if refusals := [each for each in doubts if not spec.waives(each.rule)]:
+        raise DataError(*refusals)
+
+
+def _refuse_identifiers(classifier: Classifier, kept: Sequence[Tally], path: str | None) -> None:
+    spec = classifier.spec
+    for dimension in classifier.plan.dimensions:
+        column, attribute = classifier.plan.columns[spec.column_of(dimension)], spec.attribute(dimension)
+        present = classifier.columns[column.name].present
+        if len(present) <= MAX_GROUPS or (attribute and attribute.groups):
+            continue
+        if len({present.get(tally.texts[column.name] or "") for tally in kept} - {None}) > MAX_GROUPS:
+            message = f"column `{column.name}` has more than {MAX_GROUPS:,} values, too many to be groups"
+            advice = (
+                "check that it is not an identifier; band a number, as in `protected age { young < 25, older = * }`"
+            )
+            raise DataError(diagnose("limit", message, column.span, help=advice, path=path))
+
+
+def _entries(
+    classifier: Classifier, filtered: Sequence[tuple[Tally, list[bool | None]]], places: Sequence[Placed]
+) -> Iterator[Entry]:
+    names = [_names(classifier, dimension) for dimension in classifier.plan.dimensions]
+    for (tally, results), placed in zip(filtered, places, strict=True):
+        values = [
+            known[each] if type(each) is Value else each for known, each in zip(names, placed.groups, strict=True)
+        ]
+        yield Entry(tally, results, placed, Cell(tuple(values), placed.outcome, placed.decision, placed.bin))  # type: ignore[arg-type]
+
+
+def _names(classifier: Classifier, dimension: str) -> dict[Value, str]:
+    """What each value of one dimension is called: as the spec spells it, else as most of its rows do."""
+    column = classifier.columns[classifier.spec.column_of(dimension)]
+    names = {value_of(text): text for text in classifier.spec.named_values.get(dimension, ())}
+    for text in sorted(column.present, key=lambda text: (-column.held[text], text)):
+        if (value := column.present[text]) not in names:
+            names[value] = canonical(value)
     return names
 
 
-def _lacking(undecided: list[Tally], meaning: Meaning) -> dict[str, int]:
-    columns = dict.fromkeys(column for each in meaning.spec.filters for column in columns_in(each.condition))
-    lacking = {
-        column: sum(tally.rows for tally in undecided if meaning.value(column, tally.texts[column]) is None)
-        for column in columns
-    }
-    return {column: rows for column, rows in lacking.items() if rows}
+def _needs_scores_of_unknown(spec: Spec, entries: Sequence[Entry]) -> bool:
+    """The ends of a mean score among the positives depend on the score of each person with no outcome."""
+    expressions = [claim.expression for each in spec.requirements for claim in each.group_claims]
+    expressions += [claim.expression for each in spec.assumptions for claim in each.group_claims]
+    expressions += [metric for report in spec.reports for metric in report.metrics]
+    totals = (part for each in expressions for part in walk(each) if isinstance(part, Total))
+    reads_scores = any(total.quantity == "score" and total.outcome is not None for total in totals)
+    return reads_scores and any(each.cell.outcome is None and all(each.filtered) for each in entries)
+
+
+def _with_passed_over(relation: Relation, rows: Sequence[PassedOver]) -> list[Origin]:
+    """Pooled files have their rows numbered through, so what was passed over among those belongs to the pool."""
+    origins = relation.origins
+    if len(origins) > 1:
+        return origins + [Origin(path=relation.path, passed_over=tuple(rows))] * bool(rows)
+    return [origins[0].model_copy(update={"passed_over": (*origins[0].passed_over, *rows)})]
 
 
 def _no_rows(spec: Spec, read: int, weightless: bool, path: str | None) -> DataError:

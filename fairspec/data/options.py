@@ -11,6 +11,9 @@ Gauge = Callable[[], float | None]
 class ReadOptions:
     """Lines to `skip`, the `columns` of a file with no header, the `encoding` of text and the `sheet` of a workbook.
 
+    `separator` stands between fields, and `decimal` is the decimal mark of numbers that are written as text. Each is
+    otherwise worked out.
+
     With `spark`, a master's address, Spark reads the data. `watch` is handed the gauge of the source once it is open.
     """
 
@@ -18,5 +21,13 @@ class ReadOptions:
     columns: tuple[str, ...] | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
     spark: str | None = None
     watch: Callable[[Gauge], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n\0'):
+            raise ValueError("the separator is one character, and not a double quote or a line end")
+        if self.decimal not in (None, ".", ","):
+            raise ValueError("the decimal mark is `.` or `,`")

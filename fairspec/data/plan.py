@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 from fairspec.catalog.expression import Expression, Pick, walk
 from fairspec.data.terms import Wanted, wanted_by
 from fairspec.diagnostics import Span
 from fairspec.model.conditions import ColumnPair, InGroups, IsMissing, OneOf, Ordered, Test, tests_in
+from fairspec.model.missing import MissingRule, missing_rule
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value
 
@@ -19,30 +21,45 @@ class Column:
 
     name: str
     span: Span | None
-    missing: frozenset[Value]
+    missing: MissingRule
     verbatim: bool = False
     numeric: bool = False
+    is_paired: bool = False
+    """Whether it is compared with another column."""
+    is_ordered_pair: bool = False
     named: list[Value] = field(default_factory=list)
     limits: list[Value] = field(default_factory=list)
     edges: list[Fraction] = field(default_factory=list)
 
     @property
+    def dated(self) -> bool:
+        return any(value.date for value in (*self.limits, *self.named))
+
+    @property
+    def reads_numbers(self) -> bool:
+        return self.numeric or self.is_paired
+
+    @property
+    def reads_days(self) -> bool:
+        return self.dated or (self.is_ordered_pair and not self.numeric)
+
+    @cached_property
     def grain(self) -> Literal["text", "number", "date", "presence"]:
         """Rows are counted by their text, by their place among the `cuts`, or by whether they have a value."""
-        dated = any(limit.date for limit in self.limits)
-        if self.verbatim or (dated and (self.numeric or self.named)):
+        names_times = any(value.date not in (None, value.key) for value in (*self.named, *self.missing.codes))
+        if self.verbatim or (self.dated and (self.numeric or names_times)):
             return "text"
-        if dated:
-            return "text" if any(value.date for value in self.missing) else "date"
-        return "number" if self.numeric else "text" if self.named else "presence"
+        if self.dated:
+            return "date"
+        return "number" if self.reads_numbers else "text" if self.named else "presence"
 
     @property
     def cuts(self) -> list[Fraction]:
         """The numbers at which something may change. A day is the number YYYYMMDD."""
-        if self.grain == "date":
-            return [Fraction(limit.date.replace("-", "")) for limit in self.limits if limit.date]
-        values = (*self.limits, *self.named, *self.missing)
-        return self.edges + [value.number for value in values if value.number is not None]
+        values = (*self.limits, *self.named, *self.missing.codes)
+        days = [Fraction(value.date.replace("-", "")) for value in values if value.date]
+        numbers = [value.number for value in values if value.number is not None]
+        return days if self.grain == "date" else self.edges + numbers + days * self.reads_days
 
 
 @dataclass(frozen=True)
@@ -56,13 +73,19 @@ class Plan:
     truth: str | None
     wanted: Wanted
     is_rating: bool
+    pairs: tuple[tuple[str, str], ...]
+    has_counts: bool
+    """Whether a row may stand for several people, and so be the total of others."""
 
 
 def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
     columns: dict[str, Column] = {}
+    pairs: dict[tuple[str, str], None] = {}
 
     def column(name: str, span: Span | None) -> Column:
-        return columns.setdefault(name, Column(name, span, spec.missing_in(name)))
+        if name not in columns:
+            columns[name] = Column(name, span, missing_rule(spec, name))
+        return columns[name]
 
     def note(test: Test, span: Span) -> None:
         tested = column(test.column, span)
@@ -76,9 +99,10 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
                 tested.limits.append(limit)
                 tested.numeric |= limit.date is None
             case ColumnPair(symbol=symbol, other=other):
+                pairs[tested.name, other] = None
                 for side in (tested, column(other, span)):
-                    side.verbatim = True
-                    side.numeric |= symbol not in ("==", "!=")
+                    side.is_paired = True
+                    side.is_ordered_pair |= symbol not in ("==", "!=")
             case IsMissing():
                 pass
             case _:
@@ -110,7 +134,8 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
         measured = column(truth, spec.continuous_outcome.span)
         measured.numeric = True
         measured.verbatim |= is_rating
-    return Plan(columns, tuple(dimensions), weight, spec.score.column if spec.score else None, truth, wanted, is_rating)
+    score, has_counts = spec.score.column if spec.score else None, bool(weight) and not wanted.is_survey
+    return Plan(columns, tuple(dimensions), weight, score, truth, wanted, is_rating, tuple(pairs), has_counts)
 
 
 def _dimensions(spec: Spec) -> Iterator[tuple[str, Span]]:

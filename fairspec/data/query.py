@@ -1,175 +1,267 @@
-"""The counting, sampling and listing queries. They only sort rows into classes; Python says what a class means.
+"""The counting and listing queries. They only sort rows into classes; Python says what a class means.
 
 Rounding to a double keeps order, so a number that rounds to one side of a cut is on that side. One that rounds onto
-a cut, or that SQL cannot read, comes back as it was written, for exact arithmetic to settle.
+a cut, or that SQL cannot read, comes back as text, for exact arithmetic to settle.
 """
 
 from collections.abc import Mapping, Sequence
-from enum import IntFlag
 from fractions import Fraction
 from typing import NamedTuple
 
+from fairspec.data.captions import NOTE, POSSIBLE_TOTAL, TOTAL
 from fairspec.data.limits import MAX_CELLS, SAMPLE_ROWS
 from fairspec.data.plan import Column, Plan
+from fairspec.data.relation import Field, Selected
+from fairspec.data.spelling import LAST_STEP, Read, Spelling, Steps, named, read_day, read_number
 from fairspec.data.summing import DIGITS, LARGEST, digits_of, power_of, sums_of
-from fairspec.model.values import ISO_DATE
+from fairspec.model.missing import BLANKS, DOUBTFUL, FIGURE, NON_ANSWER
+
+_MEASURES, _BUCKETS, _KEYS, _DIGITS, _SIGNS = range(LAST_STEP + 1, LAST_STEP + 6)
+_SPACES = "\u0085\u00a0\u1680\u2000\u2002\u2003\u2007\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+_BLANK = rf"\x00-\x20\x7f{_SPACES}"
+_NAN = "CAST('NaN' AS DOUBLE)"
 
 
-class Dialect(NamedTuple):
-    """All that differs between engines: a regular expression test, an integer type of 38 digits, and a 64-bit hash."""
+class Reading(NamedTuple):
+    """How a relation's rows are read.
 
-    matches: str
-    wide_integer: str
-    hash: str
+    `own` has, for each column of the plan, its place in the relation and then those of its twins. `others` are the
+    columns that are searched for the label of a total. Read `closely`, rows are also classed by their shape and label.
+    """
 
+    own: Mapping[str, Sequence[int]]
+    others: Sequence[int]
+    spellings: Mapping[str, Spelling]
+    closely: bool
 
-class Marks(IntFlag):
-    """How the numbers in a column of text are punctuated."""
-
-    WHOLE = 1
-    POINT = 2
-    POINT_OR_THOUSANDS = 4
-    COMMA = 8
-    COMMA_OR_THOUSANDS = 16
-
-
-class Layout(NamedTuple):
-    """The relation's columns (c0, c1, ...) for each of the spec's; any after the first are its twins."""
-
-    fields: Mapping[str, Sequence[str]]
-    separator: str | None
+    @property
+    def places(self) -> list[int]:
+        """Those of c0, c1 and so on."""
+        return [*(place for places in self.own.values() for place in places), *self.others]
 
 
-def counting_query(plan: Plan, layout: Layout, relation: str, dialect: Dialect, *, numbered: bool = False) -> str:
-    """For column i of the plan, a result row has `raw{i}`, or else `bucket{i}` and its least number, `least{i}`."""
-    keyed, keys, sums = _classified(plan, layout, relation, dialect)
-    sums |= {"class_id": dialect.hash.format(keys)} | ({"first_row": "min(row_place)"} if numbered else {})
-    return f"SELECT {keys}, {_named(sums)} FROM ({keyed}) AS keyed GROUP BY {keys} LIMIT {MAX_CELLS + 1}"
+def counting_query(plan: Plan, reading: Reading, rows: Selected, numbered: bool) -> str:
+    """For column i of the plan, a result row has `raw{i}`, or else `bucket{i}` with `least{i}` and `most{i}`."""
+    classes = _Classes(plan, reading, rows)
+    sums = classes.sums | {"class_id": classes.id}
+    if numbered:
+        sums |= {"first_row": "min(row_place)", "last_row": "max(row_place)"}
+    keys = ", ".join(classes.keys)
+    return f"SELECT {keys}, {named(sums)} FROM ({classes.sql}) AS keyed GROUP BY {keys} LIMIT {MAX_CELLS + 1}"
 
 
-def sampling_query(
-    plan: Plan, layout: Layout, relation: str, dialect: Dialect, fields: Sequence[str], kept: Mapping[int, bool]
-) -> str:
-    """The rows of the `kept` classes that have the highest priority: their weight over a repeatable random share."""
-    keyed, keys, _ = _classified(plan, layout, relation, dialect)
-    class_id = dialect.hash.format(keys)
-    weight = f"x{list(plan.columns).index(plan.weight)}" if plan.weight else "1"
-    share = f"(abs({dialect.hash.format('row_place')} % {2**40}) + 1) / {_literal(2.0**40)}"
-    shown = {"class_id": class_id, "weight": weight, "priority": f"{weight} / ({share})"}
-    parsed = ["*"]
-    for field in fields:
-        raw = f"raw_{field}"
-        shown[raw], number = field, _number(raw, layout)
-        parsed.append(f"{number} AS number_{field}")
-        if layout.separator:
-            parsed.append(f"{_marks(raw, number, layout, dialect)} AS marks_{field}")
-    tests = [f"{weight} > 0"]
-    if not all(kept.values()):
-        are_few_kept = sum(kept.values()) * 2 < len(kept)
-        listed = ", ".join(str(each) for each, keep in kept.items() if keep == are_few_kept)
-        tests.append(f"{class_id} {'IN' if are_few_kept else 'NOT IN'} ({listed})")
-    drawn = f"SELECT {_named(shown)} FROM ({keyed}) AS keyed WHERE {' AND '.join(tests)}"
-    drawn += f" ORDER BY priority DESC LIMIT {SAMPLE_ROWS + 1}"
-    return f"SELECT {', '.join(parsed)} FROM ({drawn}) AS drawn ORDER BY priority DESC"
+class Listing(NamedTuple):
+    """Which rows to list, and how to read the columns that are selected after those of the `Reading`."""
+
+    classes: Mapping[int, bool] | None
+    """Whether each class is wanted. `None` lists them all."""
+    decimals: Sequence[str]
+    as_text: bool
+    is_sample: bool
 
 
-def listing_query(
-    plan: Plan,
-    layout: Layout,
-    relation: str,
-    dialect: Dialect,
-    fields: Mapping[str, str],
-    kept: Sequence[int] | None,
-    as_text: bool,
-) -> str:
-    """Each row's class and amounts. Each field comes as a number, and as text where it is none or with `as_text`."""
-    keyed, keys, _ = _classified(plan, layout, relation, dialect)
-    class_id, nan = dialect.hash.format(keys), "CAST('NaN' AS DOUBLE)"
-    shown = {"class_id": class_id, "row_place": "row_place"}
+def listing_query(plan: Plan, reading: Reading, rows: Selected, listing: Listing) -> str:
+    """Each row's class and amounts. Column k comes as `number{k}`, and as `text{k}` where it is none or `as_text`.
+
+    A sample has the rows of the highest priority, which is their weight over a repeatable random share.
+    """
+    classes, listed = _Classes(plan, reading, rows), rows.fields[len(reading.places) :]
+    shown = {"class_id": classes.id, "row_place": "row_place"}
     for role, name in (("weight", plan.weight), ("score", None if plan.is_rating else plan.score)):
         if name:
-            shown[role] = f"coalesce(x{list(plan.columns).index(name)}, {nan})"
-    for name, field in fields.items():
-        number = f"read_{name}"
-        keyed = f"SELECT *, {_number(field, layout)} AS {number} FROM ({keyed}) AS before_{name}"
-        is_number = "false" if as_text else f"abs({number}) < CAST('Infinity' AS DOUBLE)"
-        shown[f"number_{name}"] = f"coalesce({number}, {nan})"
-        shown[f"text_{name}"] = f"CASE WHEN {is_number} THEN NULL ELSE {_text(field)} END"
-        if layout.separator:
-            shown[f"marks_{name}"] = _marks(field, number, layout, dialect)
-    where = f" WHERE {class_id} IN ({', '.join(map(str, kept))})" if kept else ""
-    return f"SELECT {_named(shown)} FROM ({keyed}) AS keyed{where}"
+            shown[role] = f"coalesce({classes.number(name)}, {_NAN})"
+    tests, ending = ["true"], ""
+    if listing.classes and not all(listing.classes.values()):
+        are_few_wanted = sum(listing.classes.values()) * 2 < len(listing.classes)
+        ids = ", ".join(str(each) for each, is_wanted in listing.classes.items() if is_wanted == are_few_wanted)
+        tests.append(f"{classes.id} {'IN' if are_few_wanted else 'NOT IN'} ({ids})")
+    if listing.is_sample:
+        weight = classes.number(plan.weight) if plan.weight else "1"
+        share = f"(abs({rows.dialect.hash.format('row_place')} % {2**40}) + 1) / {_literal(2.0**40)}"
+        shown["priority"], ending = f"{weight} / ({share})", f" ORDER BY priority DESC LIMIT {SAMPLE_ROWS + 1}"
+        tests.append(f"{weight} > 0")
+    chosen = named(shown | {field.sql: field.sql for field in listed})
+    chosen = f"SELECT {chosen} FROM ({classes.sql}) AS keyed WHERE {' AND '.join(tests)}{ending}"
+
+    steps, shown = Steps(), {name: name for name in shown}
+    for index, (field, decimal) in enumerate(zip(listed, listing.decimals, strict=True)):
+        read = read_number(field, decimal, rows.dialect, steps)
+        is_number = "false" if listing.as_text else f"abs({read.number}) < CAST('Infinity' AS DOUBLE)"
+        shown[f"number{index}"] = f"coalesce({read.number}, {_NAN})"
+        shown[f"text{index}"] = f"CASE WHEN {is_number} THEN NULL ELSE {_text(field.sql)} END"
+        shown[f"marks{index}"] = read.marks or "0"
+    return f"SELECT {named(shown)} FROM ({steps.over(chosen)}) AS listed"
 
 
-def _classified(plan: Plan, layout: Layout, relation: str, dialect: Dialect) -> tuple[str, str, dict[str, str]]:
-    """The rows with their classes, the list of columns that name a class, and what to add up in each."""
-    numbers: dict[str, str] = {}
-    buckets: dict[str, str] = {}
-    keys = {"everyone": "1"}
-    sums = {"row_count": "count(*)"}
-    summed: dict[str, int] = {}
-    for index, column in enumerate(plan.columns.values()):
-        field, *twins = layout.fields[column.name]
-        for place, twin in enumerate(twins):
-            differs = f"{_text(field)} IS DISTINCT FROM {_text(twin)}"
-            keys[f"own{index}_{place}"] = f"CASE WHEN {differs} THEN {field} END"
-            keys[f"twin{index}_{place}"] = f"CASE WHEN {differs} THEN {twin} END"
-        number = _day(field, dialect) if column.grain == "date" else _number(field, layout)
-        numbers[f"x{index}"] = number
-        if column.numeric and layout.separator:
-            sums[f"marks{index}"] = f"bit_or({_marks(field, f'x{index}', layout, dialect)})"
+class _Classes:
+    """The rows with their classes: the `keys` that name a class, and the `sums` to add up in each."""
+
+    def __init__(self, plan: Plan, reading: Reading, rows: Selected) -> None:
+        self._plan, self._dialect, self._steps = plan, rows.dialect, Steps()
+        self.keys: list[str] = []
+        self.sums = {"row_count": "count(*)"}
+        self._texts: dict[str, str] = {}
+        self._key("everyone", "1")
+        fields = iter(rows.fields)
+        for index, (name, column) in enumerate(plan.columns.items()):
+            field, *twins = (next(fields) for _ in reading.own[name])
+            self._column(index, column, field, reading.spellings[name])
+            for place, twin in enumerate(twins):
+                differs = f"{_text(field.sql)} IS DISTINCT FROM {_text(twin.sql)}"
+                self._key(f"own{index}_{place}", f"CASE WHEN {differs} THEN {field.sql} END")
+                self._key(f"twin{index}_{place}", f"CASE WHEN {differs} THEN {twin.sql} END")
+        for index, pair in enumerate(plan.pairs):
+            self._pair(index, *pair)
+        self._amounts()
+        by_place = dict(zip(reading.places, rows.fields, strict=False))
+        searched = {place: by_place[place].sql for place in reading.others if not by_place[place].is_number}
+        if reading.closely:
+            self._shape([by_place[place] for place in sorted(by_place)])
+            self._label(searched)
+        elif searched:
+            self._has_label(searched)
+        self.sql, self.id = self._steps.over(rows.sql), rows.dialect.hash.format(", ".join(self.keys))
+
+    def number(self, column: str) -> str:
+        return f"x{list(self._plan.columns).index(column)}"
+
+    def _key(self, name: str, sql: str, step: int = _KEYS) -> str:
+        self.keys.append(self._steps.add(step, name, sql))
+        return name
+
+    def _column(self, index: int, column: Column, field: Field, spelling: Spelling) -> None:
+        read = Read(field.sql)
+        if column.reads_numbers:
+            read = read_number(field, spelling.decimal, self._dialect, self._steps)
+        text, number = read.text, read.number
+        if column.reads_days and not (field.is_number and column.reads_numbers):
+            read, whole_text = read_day(field.sql, read, spelling.day_first, self._dialect, self._steps)
+            text = whole_text if column.grain == "text" else read.text
+            if column.grain != "date":
+                self._key(f"is_day{index}", f"{read.number} IS NOT NULL")
+            number = read.number if column.grain == "date" else f"coalesce({number}, {read.number})"
+        self._texts[column.name], number = text, self._steps.add(_MEASURES, f"x{index}", number)
+        if read.marks:
+            self.sums[f"marks{index}"] = f"bit_or({read.marks})"
         if column.grain == "text":
-            keys[f"raw{index}"] = field
-            continue
-        bucket = _bucket(f"x{index}", sorted({_double(cut) for cut in column.cuts}))
-        if column.grain == "presence":
-            keys[f"raw{index}"] = f"CASE WHEN {_may_be_missing(column, field, index, dialect)} THEN {field} END"
-            keys[f"present{index}"] = f"{field} IS NOT NULL"
-            continue
-        if column.name == plan.weight:
-            bucket = f"CASE WHEN x{index} < 1e{DIGITS} THEN {bucket} END"
+            self._key(f"raw{index}", text)
+        elif column.grain == "presence":
+            self._presence(index, column, field)
+        else:
+            bucket = _bucket(number, sorted({_double(cut) for cut in column.cuts}))
+            if column.name == self._plan.weight:
+                bucket = f"CASE WHEN {number} < 1e{DIGITS} THEN {bucket} END"
+            self._key(f"bucket{index}", bucket, _BUCKETS)
+            self._key(f"raw{index}", f"CASE WHEN bucket{index} IS NULL THEN {text} END")
+            self.sums |= {f"least{index}": f"min({number})", f"most{index}": f"max({number})"}
+
+    def _presence(self, index: int, column: Column, field: Field) -> None:
+        """Every spelling of "no value" comes back, and few other texts do. They are compared in hexadecimal."""
+        codes, matches = column.missing.codes, self._dialect.matches
+        tests = [f"TRY_CAST({field.sql} AS DOUBLE) = {_literal(_double(cut))}" for cut in column.cuts]
+        if field.is_number:
+            tests.append(f"isnan(CAST({field.sql} AS DOUBLE))")
+            is_figure = "true"
+        else:
+            trimmed = self._dialect.extract(field.sql, f"(?s)^[{_BLANK}]*(.*?)[{_BLANK}]*$", 1)
+            is_odd = matches(field.sql, "[^ -~]")
+            plain = f"lower(CASE WHEN {is_odd} THEN {trimmed} ELSE trim({field.sql}) END)"
+            plain = self._steps.add(_MEASURES, f"plain{index}", plain)
+            words = sorted({*BLANKS, *DOUBTFUL, *(value.key for value in codes if isinstance(value.key, str))})
+            spellings = ", ".join(f"'{word.encode().hex().upper()}'" for word in words)
+            tests.append(f"(length({plain}) <= {max(map(len, words))} AND hex({plain}) IN ({spellings}))")
+            tests += [is_odd] * any(isinstance(value.key, str) for value in codes)
+            tests += [f"substr({plain}, 1, 10) = '{value.date}'" for value in codes if value.date]
+            tests += [matches(plain, f"^(?:{NON_ANSWER})[.]?$")] * column.missing.is_attribute
+            is_figure = matches(plain, f"^{FIGURE}$")
+        self._key(f"raw{index}", f"CASE WHEN {' OR '.join(tests)} THEN {field.sql} END")
+        self._key(f"is_figure{index}", f"CASE WHEN {field.sql} IS NOT NULL THEN {is_figure} END")
+
+    def _pair(self, index: int, first: str, second: str) -> None:
+        """Equal doubles are equal numbers if each has at most 15 digits. Longer ones, and codes, come back as text."""
+        left, right, texts = self.number(first), self.number(second), (self._texts[first], self._texts[second])
+        short = "^ *[+-]?(?:0[.]|[1-9])[0-9.-]{0,14} *$"
+        are_short = " AND ".join(self._dialect.matches(_text(text), short) for text in texts)
+        is_same = f"{left} = {right} AND ({_text(texts[0])} = {_text(texts[1])} OR {are_short})"
+        order = f"CASE WHEN {left} < {right} THEN -1 WHEN {left} > {right} THEN 1 WHEN {is_same} THEN 0 END"
+        self._key(f"order{index}", order, _BUCKETS)
+        for side, text in zip(("left", "right"), texts, strict=True):
+            self._key(f"{side}{index}", f"CASE WHEN {left} = {right} AND order{index} IS NULL THEN {text} END")
+
+    def _amounts(self) -> None:
+        plan, roles = self._plan, []
         for role, name in (("weight", plan.weight), ("score", plan.score)):
-            if column.name == name:
-                summed[role] = index
-        written = field
-        if column.grain == "date":
-            written = f"CASE WHEN x{index} IS NULL THEN {_text(field)} ELSE substr(trim({_text(field)}), 1, 10) END"
-        buckets[f"bucket{index}"] = bucket
-        keys[f"raw{index}"] = f"CASE WHEN bucket{index} IS NULL THEN {written} END"
-        sums[f"least{index}"] = f"min(x{index})"
+            if name and plan.columns[name].grain == "number":
+                number = self.number(name)
+                self._key(f"{role}_power", f"CASE WHEN bucket{number[1:]} IS NOT NULL THEN {power_of(number)} END")
+                self._steps.add(_DIGITS, f"{role}_digits", digits_of(number, f"{role}_power"))
+                roles.append(role)
+        if plan.score and plan.truth and not plan.is_rating:
+            score, truth = self.number(plan.score), self.number(plan.truth)
+            # The last digit of a difference is no finer than that of its larger side.
+            larger = power_of(f"greatest(abs({score}), abs({truth}))", DIGITS - 1)
+            self._key("error_power", f"CASE WHEN {score} - {truth} IS NOT NULL THEN {larger} END")
+            self._steps.add(_DIGITS, "error_digits", digits_of(f"({score} - {truth})", "error_power"))
+            self._key("error_sign", "sign(error_digits)", _SIGNS)
+            self._key("error_length", f"{power_of('error_digits', 1)} + 1", _SIGNS)
+            roles.append("error")
+        totals = sums_of(plan.wanted.terms, roles, self._dialect.wide_integer)
+        if plan.wanted.has_ranks:
+            # Lists come back as arrays, among which a wide integer would lose digits.
+            totals = {name: _text(total) for name, total in totals.items()}
+            if plan.score and "score" in roles:
+                totals["score_list"] = f"array_agg(coalesce({self.number(plan.score)}, 0))"
+            if "weight" in roles:
+                totals["weight_list"] = "array_agg(weight_digits)"
+        self.sums |= totals
 
-    digits, kinds = {}, {}
-    for role, index in summed.items():
-        keys[f"{role}_power"] = f"CASE WHEN bucket{index} IS NOT NULL THEN {power_of(f'x{index}')} END"
-        digits[f"{role}_digits"] = digits_of(f"x{index}", f"{role}_power")
-    if plan.score and plan.truth and not plan.is_rating:
-        score, truth = (f"x{list(plan.columns).index(name)}" for name in (plan.score, plan.truth))
-        # The last digit of a difference is no finer than that of its larger side.
-        larger = power_of(f"greatest(abs({score}), abs({truth}))", DIGITS - 1)
-        keys["error_power"] = f"CASE WHEN {score} - {truth} IS NOT NULL THEN {larger} END"
-        digits["error_digits"] = digits_of(f"({score} - {truth})", "error_power")
-        kinds = {"error_sign": "sign(error_digits)", "error_length": f"{power_of('error_digits', 1)} + 1"}
-    totals = sums_of(plan.wanted.terms, [name.removesuffix("_digits") for name in digits], dialect.wide_integer)
-    if plan.wanted.has_ranks:
-        # Lists come back as arrays, among which a wide integer would lose digits.
-        totals = {name: _text(total) for name, total in totals.items()}
-        if "score" in summed:
-            totals["score_list"] = f"array_agg(coalesce(x{summed['score']}, 0))"
-        if "weight" in summed:
-            totals["weight_list"] = "array_agg(weight_digits)"
+    def _shape(self, fields: Sequence[Field]) -> None:
+        """Whether the row is empty, is a note, or has one cell of words and nothing else."""
+        cells = [f"CASE WHEN {each.sql} IS NOT NULL THEN '0' END" if each.is_number else each.sql for each in fields]
+        joined, matches = self._steps.add(_MEASURES, "cells", _joined(cells)), self._dialect.matches
+        start, cell = f"^[{_BLANK}]*", r"[^\x1f]*"
+        is_lone = matches(joined, f"{start}{cell}[a-z]{cell}[{_BLANK}]*$")
+        is_prose = matches(joined, r": |(?:[^ \x1f]+ +){7}[^ \x1f]")
+        self._key(
+            "shape",
+            f"CASE WHEN {matches(joined, start + '$')} THEN 'empty' "
+            f"WHEN {matches(joined, f'{start}(?:{NOTE})')} THEN 'note' "
+            f"WHEN {is_lone} THEN CASE WHEN {is_prose} THEN 'note' ELSE 'lone' END END",
+        )
 
-    # Each step has a query of its own, or the engine would work it out again wherever it is used.
-    for step, named in enumerate(filter(None, (numbers, buckets, keys, digits, kinds))):
-        relation = f"SELECT *, {_named(named)} FROM ({relation}) AS step{step}"
-    return relation, ", ".join([*buckets, *keys, *kinds]), sums | totals
+    def _label(self, searched: Mapping[int, str]) -> None:
+        """The first cell that may label a total, and which of the `searched` columns it is in."""
+        if not searched:
+            return
+        joined = self._steps.add(
+            _MEASURES, "searched", _joined([f"coalesce({each}, '')" for each in searched.values()])
+        )
+        labelled = rf"\x1f *({POSSIBLE_TOTAL})[ :*.]*\x1f"
+        is_labelled = self._steps.add(_BUCKETS, "is_labelled", self._dialect.matches(joined, labelled))
+        before, label = (self._dialect.extract(joined, f"(?s)^(.*?){labelled}", group) for group in (1, 2))
+        index = f"length({before}) - length(replace({before}, chr(31), ''))"
+        places = " ".join(f"WHEN {at} THEN {place}" for at, place in enumerate(searched))
+        self._key("label", f"CASE WHEN {is_labelled} THEN {label} END")
+        self._key("label_place", f"CASE WHEN {is_labelled} THEN CASE {index} {places} END END")
+
+    def _has_label(self, searched: Mapping[int, str]) -> None:
+        """Quick tests spare nearly every row the regular expression."""
+        tests = []
+        for place, text in searched.items():
+            quick = [f"contains({text}, '{part}')" for part in ("ota", "OTA", "esamt", "umme")]
+            quick += [f"length({text}) <= 7 AND {text} >= 'A'"] * (self._plan.has_counts and not place)
+            pattern = f"^ *(?:{POSSIBLE_TOTAL if self._plan.has_counts else TOTAL})[ :*.]*$"
+            tests.append(f"WHEN {' OR '.join(quick)} THEN {self._dialect.matches(f'lower({text})', pattern)}")
+        self.sums["has_label"] = "bool_or(" + " OR ".join(f"CASE {test} ELSE false END" for test in tests) + ")"
 
 
-def _named(expressions: Mapping[str, str]) -> str:
-    return ", ".join(f"{expression} AS {name}" for name, expression in expressions.items())
+def _joined(cells: Sequence[str]) -> str:
+    """In lower case, with a unit separator round each."""
+    return f"lower(concat_ws(chr(31), '', {', '.join(cells)}, ''))"
 
 
-def _text(field: str) -> str:
-    return f"CAST({field} AS STRING)"
+def _text(sql: str) -> str:
+    return f"CAST({sql} AS STRING)"
 
 
 def _double(cut: Fraction) -> float:
@@ -178,33 +270,6 @@ def _double(cut: Fraction) -> float:
 
 def _literal(number: float) -> str:
     return f"CAST('{number!r}' AS DOUBLE)"
-
-
-def _day(field: str, dialect: Dialect) -> str:
-    day = f"substr(trim({_text(field)}), 1, 10)"
-    is_day = dialect.matches.format(day, ISO_DATE.pattern.replace(r"\d", "[0-9]"))
-    return f"CASE WHEN {is_day} THEN CAST(replace({day}, '-', '') AS DOUBLE) END"
-
-
-def _number(field: str, layout: Layout) -> str:
-    if layout.separator:
-        # DuckDB reads 1_000 as a number, and nothing else here does.
-        pointed = f"CASE WHEN contains({field}, ',') THEN replace({field}, ',', '.') ELSE {field} END"
-        return f"CASE WHEN NOT contains({field}, '_') THEN TRY_CAST({pointed} AS DOUBLE) END"
-    return f"TRY_CAST({field} AS DOUBLE)"
-
-
-def _marks(field: str, number: str, layout: Layout, dialect: Dialect) -> str:
-    def either(mark: str, unsure: Marks, sure: Marks) -> str:
-        grouped = dialect.matches.format(field, f"^ *[+-]?[1-9][0-9]?[0-9]?[{mark}][0-9][0-9][0-9] *$")
-        return f"CASE WHEN {grouped} THEN {unsure.value} ELSE {sure.value} END"
-
-    comma = either(",", Marks.COMMA_OR_THOUSANDS, Marks.COMMA)
-    point = either(".", Marks.POINT_OR_THOUSANDS, Marks.POINT) if layout.separator == ";" else Marks.POINT.value
-    return (
-        f"CASE WHEN {number} IS NULL THEN 0 WHEN contains({field}, ',') THEN {comma} "
-        f"WHEN contains({field}, '.') THEN {point} ELSE {Marks.WHOLE.value} END"
-    )
 
 
 def _bucket(number: str, cuts: list[float]) -> str:
@@ -219,18 +284,3 @@ def _bucket(number: str, cuts: list[float]) -> str:
         return f"CASE WHEN {number} < {cut} THEN {below} WHEN {number} > {cut} THEN {above} END"
 
     return f"CASE WHEN abs({number}) BETWEEN {1 / LARGEST} AND {LARGEST} THEN {search(0, len(cuts))} END"
-
-
-def _may_be_missing(column: Column, field: str, index: int, dialect: Dialect) -> str:
-    """True of every spelling of "no value", and of few other texts. Spellings are compared in hexadecimal."""
-    text = _text(field)
-    words = sorted(value.key for value in column.missing if isinstance(value.key, str))
-    spellings = ", ".join(f"'{word.encode().hex().upper()}'" for word in ("nan", *words))
-    tests = [
-        dialect.matches.format(text, "^[\\x00-\\x20\\x7f\u0085\u00a0\u1680\u2000-\u200a\u2028-\u202f\u205f\u3000]*$"),
-        f"hex(lower(trim({text}))) IN ({spellings})",
-        *(f"x{index} = {_literal(_double(cut))}" for cut in column.cuts),
-    ]
-    if words:
-        tests.append(dialect.matches.format(text, "[^ -~]"))
-    return " OR ".join(tests)

@@ -4,12 +4,14 @@ Each factor is an integer of `DIGITS` digits times a power of ten, and rows with
 A factor that comes back as text instead, to be multiplied in later, counts as 1.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from functools import cache
+from itertools import product
 from typing import Any
 
-from fairspec.data.terms import MASS, Term
+from fairspec.data.terms import Term
 from fairspec.table.table import Amount
 
 DIGITS = 15
@@ -17,7 +19,7 @@ LARGEST = 1e280
 """Past this size, or its inverse, a double is not trusted."""
 
 _HALF = 10**8
-"""A number is split here to be squared, so that a weighted sum of squares fits in 38 digits."""
+"""Factors are split here, so that a product has at most 24 digits, and a sum of 38 has room for 10^13 rows."""
 _ROUGH_DIGITS = 18
 
 
@@ -38,23 +40,37 @@ def sums_of(terms: Iterable[Term], roles: Collection[str], wide_integer: str) ->
         return f"sum({' * '.join(f'CAST({factor} AS {wide_integer})' for factor in factors)})"
 
     sums = {}
-    weight = ["weight_digits"] if "weight" in roles else []
     for term in terms:
         powers = {role: power for role, power in term._asdict().items() if power and role in roles}
-        other = next((role for role in powers if role != "weight"), None)
         if not powers:
             continue
         if not term.is_exact:
             leading = [_leading(role) for role, power in powers.items() for _ in range(power)]
             sums[term.name] = total(f"CAST(floor({' * '.join(leading)} * 1e{_ROUGH_DIGITS} + 0.5) AS BIGINT)")
-        elif other is None or powers[other] == 1:
-            sums[term.name] = total(*(f"{role}_digits" for role in powers))
         else:
-            high = f"CAST(floor({other}_digits / {_HALF}) AS BIGINT)"
-            low = f"({other}_digits - {high} * {_HALF})"
-            for place, part in enumerate((f"{low} * {low}", f"2 * {high} * {low}", f"{high} * {high}")):
-                sums[f"{term.name}_{place}"] = total(*weight, part)
+            for place, products in _parts(powers).items():
+                sums[f"{term.name}_{place}"] = " + ".join(total(*factors) for factors in products)
     return sums
+
+
+def _parts(powers: Mapping[str, int]) -> dict[int, list[list[str]]]:
+    """A product of the factors, multiplied out: for each power of `_HALF`, the products that go with it."""
+
+    def halves(role: str) -> list[str]:
+        high = f"CAST(floor({role}_digits / {_HALF}) AS BIGINT)"
+        return [f"({role}_digits - {high} * {_HALF})", high]
+
+    factors = []
+    for role, power in powers.items():
+        if power == 2:
+            low, high = halves(role)
+            factors.append([f"{low} * {low}", f"2 * {high} * {low}", f"{high} * {high}"])
+        else:
+            factors.append(halves(role) if role == "weight" and len(powers) > 1 else [f"{role}_digits"])
+    parts = defaultdict(list)
+    for chosen in product(*map(enumerate, factors)):
+        parts[sum(place for place, _ in chosen)].append([factor for _, factor in chosen])
+    return parts
 
 
 def _leading(role: str) -> str:
@@ -71,8 +87,8 @@ def sums_in(row: Mapping[str, Any], terms: Iterable[Term]) -> dict[Term, Amount]
         name = term.name
         if name in row:
             whole = int(row[name])
-        elif term != MASS and f"{name}_0" in row:
-            whole = sum(int(row[f"{name}_{place}"]) * _HALF**place for place in range(3))
+        elif f"{name}_0" in row:
+            whole = sum(int(row.get(f"{name}_{place}", 0)) * _HALF**place for place in range(4))
         else:
             sums[term] = row["row_count"]
             continue

@@ -1,168 +1,154 @@
 """Runs the counting query, and turns its rows into tallies of values."""
 
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache, partial, reduce
-from itertools import count
 from operator import itemgetter, or_
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from fairspec.data.engines import Row
 from fairspec.data.limits import MAX_CELLS
 from fairspec.data.plan import Column, Plan
-from fairspec.data.query import Layout, Marks, counting_query
-from fairspec.data.source import Row, Source, first_match, missing_column, places_of
+from fairspec.data.query import Reading, counting_query
+from fairspec.data.relation import Relation
 from fairspec.data.summing import sums_in, ten_to
 from fairspec.data.terms import Term
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.table.table import Amount
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?", re.ASCII)
-_NO_VALUE = ("", "NaN", "nan")
-_SOME_VALUE = "(a value)"
+SOME_WORD, SOME_FIGURE = "(a value)", "(#0)"
+"""What stands for the values of a column of which the spec asks only whether there is one."""
+
+Texts = dict[str, str | None]
 
 
 class Tally(NamedTuple):
-    """Rows that the spec cannot tell apart. Each text stands for all of theirs, and `None` is no value.
+    """Rows that the spec cannot tell apart. Each text stands for all of theirs, and `None` is an empty cell.
 
     Where the rows all have the same weight or score, the query leaves that factor out of `sums`, and it is not
     among the `summed`. When the spec needs ranks, the rows' summed factors are also listed.
     """
 
-    texts: dict[str, str | None]
+    texts: Texts
+    extents: dict[str, tuple[float, float]]
+    """The least and greatest number or day, in each column whose text stands for several."""
+    pairs: dict[tuple[str, str], tuple[str, str]]
+    """For two columns that are compared and hold numbers or days, two numbers that compare as theirs do."""
     twins: list[tuple[str, str | None, str | None]]
     rows: int
     sums: dict[Term, Amount]
     summed: list[str]
-    unsummed: set[str]
-    """The columns whose text is that of every row."""
-    first_row: int
     class_id: int
+    first_row: int
+    last_row: int
+    shape: Literal["empty", "note", "lone"] | None
+    label: tuple[int, str] | None
+    """The place and text of a cell that may label a total, in a column that the spec does not read."""
     score_list: Any
     weight_list: Any
     weight_unit: Amount
 
 
-def tallies(plan: Plan, source: Source, *, numbered: bool = False) -> list[Tally]:
-    """With `numbered`, which is slower, they have their first rows and are in that order."""
-    columns = list(plan.columns.values())
-    layout, places = layout_of(plan, source)
+class Tallies(NamedTuple):
+    each: list[Tally]
+    marks: dict[str, int]
+    """What each column's values show of its spelling."""
+    has_label: bool
+    """Whether a close reading would find the label of a total."""
 
-    def run() -> list[Row]:
-        return source.run(
-            lambda relation: counting_query(plan, layout, relation, source.dialect, numbered=numbered),
-            places,
-        )
 
-    rows = run()
+def tallies(plan: Plan, relation: Relation, reading: Reading, numbered: bool = False) -> Tallies:
+    """With `numbered` or a close reading, which are slower, they have their first rows and are in that order."""
+    columns, numbered = list(plan.columns.values()), numbered or reading.closely
+    rows = relation.rows(partial(counting_query, plan, reading, numbered=numbered), reading.places, numbered)
     if len(rows) > MAX_CELLS:
-        raise _too_many(columns, rows, source)
-    if _some_are_empty(rows, len(columns)) and source.without_empty_rows():
-        rows = run()
-    for place, column in enumerate(columns):
-        if rows and (marks := f"marks{place}") in rows[0]:
-            check_marks(column.name, Marks(reduce(or_, (row[marks] for row in rows))), source)
-    if not numbered:
-        _share_stand_ins(rows, len(columns))
-    result = list(_read(rows, plan, layout))
-    return sorted(result, key=lambda tally: tally.first_row) if numbered else result
+        raise _too_many(columns, rows, relation)
+    marks = {
+        column.name: reduce(or_, (row[key] for row in rows))
+        for place, column in enumerate(columns)
+        if rows and (key := f"marks{place}") in rows[0]
+    }
+    if numbered:
+        rows.sort(key=itemgetter("first_row"))
+    return Tallies(list(_read(rows, plan, reading)), marks, any(row.get("has_label") for row in rows))
 
 
-def layout_of(plan: Plan, source: Source) -> tuple[Layout, list[int]]:
-    """With it, the places in the source of c0, c1 and so on."""
-    found = {name: places_of(name, source.names) for name in plan.columns}
-    if absent := [column for column in plan.columns.values() if not found[column.name]]:
-        raise DataError(*(missing_column(column, source) for column in absent))
-    index = count()
-    layout = Layout({name: [f"c{next(index)}" for _ in places] for name, places in found.items()}, source.separator)
-    return layout, [place for places in found.values() for place in places]
-
-
-def _some_are_empty(rows: list[Row], width: int) -> bool:
-    for place in range(width):
-        raw, bucket, present = (f"{key}{place}" for key in ("raw", "bucket", "present"))
-        rows = [
-            row
-            for row in rows
-            if (row.get(bucket) is None and not row.get(present) if row[raw] is None else not str(row[raw]).strip())
-        ]
-    return bool(rows)
-
-
-def _share_stand_ins(rows: list[Row], width: int) -> None:
-    """The spec cannot tell the numbers in a bucket apart, so the least of all stands for them, and is read once."""
-    for bucket, least in ((f"bucket{place}", f"least{place}") for place in range(width)):
-        if rows and bucket in rows[0]:
-            bucketed = sorted((row for row in rows if row[bucket] is not None), key=itemgetter(least))
-            stand_ins: dict[int, float] = {}
-            for row in bucketed:
-                row[least] = stand_ins.setdefault(row[bucket], row[least])
-
-
-def _read(rows: list[Row], plan: Plan, layout: Layout) -> Iterator[Tally]:
-    terms, columns, pairs = plan.wanted.terms, [], []
+def _read(rows: list[Row], plan: Plan, reading: Reading) -> Iterator[Tally]:
+    texts: list[Texts] = [{} for _ in rows]
+    extents: list[dict[str, tuple[float, float]]] = [{} for _ in rows]
+    twins = []
     for place, (name, column) in enumerate(plan.columns.items()):
-        commas = layout.separator == ";" or (column.numeric and layout.separator is not None)
-        spelling = lru_cache(maxsize=None, typed=True)(partial(text_of, commas=commas))
-        number: Callable[[float], str | None] = _day if column.grain == "date" else spelling
-        columns.append((name, spelling, number, f"raw{place}", f"bucket{place}", f"least{place}", f"present{place}"))
-        for twin in range(len(layout.fields[name]) - 1):
-            pairs.append((name, spelling, f"own{place}_{twin}", f"twin{place}_{twin}"))
+        spelt = lru_cache(maxsize=None, typed=True)(partial(text_of, decimal=reading.spellings[name].decimal))
+        raw, is_figure = f"raw{place}", f"is_figure{place}"
+        for row, own in zip(rows, texts, strict=True):
+            own[name] = spelt(row[raw])
+            if column.grain == "presence" and row[raw] is None and row[is_figure] is not None:
+                own[name] = SOME_FIGURE if row[is_figure] else SOME_WORD
+        if column.grain in ("number", "date"):
+            for index, text, extent in _stand_ins(rows, place, column):
+                texts[index][name], extents[index][name] = text, extent
+        twins += [(name, spelt, f"own{place}_{at}", f"twin{place}_{at}") for at in range(len(reading.own[name]) - 1)]
+    terms = plan.wanted.terms
     powers = [(role, f"{role}_power") for role in Term._fields if rows and f"{role}_power" in rows[0]]
-
-    for row in rows:
-        texts: dict[str, str | None] = {}
-        unsummed = set()
-        for name, spelling, number, raw, bucket, least, present in columns:
-            if row.get(bucket) is None:
-                unsummed.add(name)
-                texts[name] = _SOME_VALUE if row[raw] is None and row.get(present) else spelling(row[raw])
-            else:
-                texts[name] = number(row[least])
+    for row, own, extent_by_column in zip(rows, texts, extents, strict=True):
         summed = [role for role, power in powers if row[power] is not None]
         yield Tally(
-            texts,
-            [(name, spelling(row[own]), spelling(row[other])) for name, spelling, own, other in pairs],
+            own,
+            extent_by_column,
+            dict(_pairs(row, plan)) if plan.pairs else {},
+            [(name, spelt(row[first]), spelt(row[other])) for name, spelt, first, other in twins],
             row["row_count"],
             sums_in(row, terms),
             summed,
-            unsummed,
-            row.get("first_row", 0),
             row["class_id"],
+            row.get("first_row", 0),
+            row.get("last_row", 0),
+            row.get("shape"),
+            (row["label_place"], row["label"]) if row.get("label") else None,
             row.get("score_list") if "score" in summed else None,
             row.get("weight_list") if "weight" in summed else None,
             ten_to(row.get("weight_power") or 0),
         )
 
 
-def _day(number: float) -> str:
+def _stand_ins(rows: list[Row], place: int, column: Column) -> Iterator[tuple[int, str | None, tuple[float, float]]]:
+    """The spec cannot tell the numbers in a bucket apart, so the greatest of all stands for them, and is read once."""
+    bucket, least, most, is_day = (f"{key}{place}" for key in ("bucket", "least", "most", "is_day"))
+    texts: dict[tuple[int, bool], str | None] = {}
+    bucketed = [index for index, row in enumerate(rows) if row[bucket] is not None]
+    for index in sorted(bucketed, key=lambda index: -rows[index][most]):
+        row = rows[index]
+        key = row[bucket], column.grain == "date" or bool(row.get(is_day))
+        if key not in texts:
+            texts[key] = day_of(row[most]) if key[1] else text_of(row[most])
+        yield index, texts[key], (row[least], row[most])
+
+
+def _pairs(row: Row, plan: Plan) -> Iterator[tuple[tuple[str, str], tuple[str, str]]]:
+    for index, pair in enumerate(plan.pairs):
+        if row[f"order{index}"] is not None:
+            yield pair, (str(row[f"order{index}"]), "0")
+        elif row[f"left{index}"] is not None:
+            yield pair, (str(row[f"left{index}"]), str(row[f"right{index}"]))
+
+
+def day_of(number: float) -> str:
     return f"{number // 10000:04.0f}-{number // 100 % 100:02.0f}-{number % 100:02.0f}"
 
 
-def text_of(raw: object, commas: bool) -> str | None:
-    text = "" if raw is None else repr(raw).removesuffix(".0") if isinstance(raw, float) else str(raw).strip()
-    if text in _NO_VALUE:
+def text_of(raw: object, decimal: str = ".") -> str | None:
+    """What an engine gave for a cell, as text."""
+    if raw is None or (isinstance(raw, float) and math.isnan(raw)):
         return None
-    return text.replace(",", ".") if commas and "," in text and _DECIMAL_COMMA.fullmatch(text) else text
+    text = repr(raw).removesuffix(".0") if isinstance(raw, float) else str(raw).strip()
+    if isinstance(raw, str) and raw.startswith("  ") and len(text) > 1 and text[0] == text[-1] == '"':
+        text = text[1:-1].replace('""', '"').strip()  # DuckDB sees the quotes after one space, and no more.
+    return (text.replace(",", ".") if decimal == "," and _DECIMAL_COMMA.fullmatch(text) else text) or None
 
 
-def check_marks(column: str, marks: Marks, source: Source) -> None:
-    """A comma or a point is a decimal mark, unless the column leaves room for it to separate thousands."""
-    commas, points = marks & (Marks.COMMA | Marks.COMMA_OR_THOUSANDS), marks & (Marks.POINT | Marks.POINT_OR_THOUSANDS)
-    if commas and points:
-        message = f"column `{column}` has numbers with a comma and numbers with a point"
-    elif commas == Marks.COMMA_OR_THOUSANDS and source.separator != ";":
-        message = f"the commas in column `{column}` may mark decimals or thousands"
-    elif points == Marks.POINT_OR_THOUSANDS and marks & Marks.WHOLE:
-        message = f"the points in column `{column}` may mark decimals or thousands"
-    else:
-        return
-    advice = "save the file with one decimal mark and no thousands separators"
-    seen = [mark for mark, is_seen in ((",", commas), (".", points)) if is_seen]
-    examples = [words for mark in seen for words in first_match(column, f"^[ +0-9-]*[{mark}][0-9]", source)]
-    raise DataError(diagnose("unfit-value", message, why=examples, help=advice, path=source.path))
-
-
-def _too_many(columns: list[Column], rows: list[Row], source: Source) -> DataError:
+def _too_many(columns: list[Column], rows: list[Row], relation: Relation) -> DataError:
     widest = max(range(len(columns)), key=lambda place: len({row[f"raw{place}"] for row in rows}))
     name = columns[widest].name
     return DataError(
@@ -172,6 +158,6 @@ def _too_many(columns: list[Column], rows: list[Row], source: Source) -> DataErr
             columns[widest].span,
             f"`{name}` has the most values",
             help="group a number into bands, as in `protected age { young < 25, older = * }`",
-            path=source.path,
+            path=relation.path,
         )
     )

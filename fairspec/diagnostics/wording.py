@@ -21,6 +21,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def people(count: Fraction | float) -> str:
+    """A sum of weights, which need not be whole."""
+    if count >= 10**15:
+        return f"{Decimal(int(count)):.3e} people"
+    return f"{float(count):,.{0 if count == int(count) or count >= 100 else 2}f} {'person' if count == 1 else 'people'}"
+
+
 def closest(word: str, known: Iterable[str], other_names: Mapping[str, str] | None = None) -> str | None:
     """The known word that `word` was probably meant to be. `other_names` maps what people say to what we say."""
     from difflib import get_close_matches

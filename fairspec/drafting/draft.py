@@ -9,11 +9,12 @@ from fairspec.checker.run import Check
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, SpecError, diagnose
+from fairspec.diagnostics.rules import WAIVABLE_ERRORS
 from fairspec.diagnostics.wording import closest, code_listing, exact, percent
 from fairspec.drafting import guessing
 from fairspec.drafting.guessing import Column
 from fairspec.language.loading import parse
-from fairspec.model.spec import Attribute, Spec
+from fairspec.model.spec import Attribute, Spec, Waiver
 from fairspec.model.values import backticked, fold, quoted
 from fairspec.table.table import CellTable
 
@@ -35,7 +36,9 @@ class Roles(NamedTuple):
 def draft(data: object, roles: Roles, options: ReadOptions) -> str:
     declarations = _declarations(guessing.first_rows(data, options), roles)
     spec = parse("\n".join(declarations), "<draft>")
-    table = count(spec, data, options).table
+    # The user has no spec yet in which to settle a doubt. `eval` will raise it with the draft.
+    waivers = tuple(Waiver(spec.attributes[0].span, rule, "a draft") for rule in WAIVABLE_ERRORS)
+    table = count(spec.model_copy(update={"waivers": waivers}), data, options).table
     tables = [list(_tables(attribute, table)) for attribute in spec.attributes]
     while True:
         text = "\n".join([*declarations, *(line for each in tables for line in each), *_closing(spec)]) + "\n"
@@ -92,8 +95,9 @@ def _declarations(columns: list[Column], roles: Roles) -> list[str]:
     protected = [named(name) for name in roles.protected] or [c for c in guessing.guess_protected(free) if taken(c)]
     lines = [_protected(column) + _GUESSED * (not roles.protected or guessing.is_age(column)) for column in protected]
     for column in protected:
-        if values := ", ".join(quoted(value.text) for value in column.non_answers):
-            lines.append(f"missing {values} in {backticked(column.name)}{_GUESSED}")
+        # Taken as a group, they are judged. That is the guess that hides nobody.
+        if values := ", ".join(quoted(value.text) for value in column.doubtful):
+            lines.append(f"not missing {values} in {backticked(column.name)}  # guessed: drop `not` if it is no value")
     decision = list(
         label("decision", roles.decision, guessing.guess_decision(free), f" {roles.polarity}" * bool(roles.polarity))
     )

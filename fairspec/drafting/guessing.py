@@ -1,13 +1,17 @@
 """Which column is which, guessed from names and from the first rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
 from typing import NamedTuple
 
-from fairspec.data.opening import open_source
+from fairspec.data.captions import TOTAL, is_labelled
 from fairspec.data.options import ReadOptions
+from fairspec.data.sources.opening import opened
 from fairspec.data.tally import text_of
+from fairspec.data.unused_counts import is_named_like_a_count
+from fairspec.data.values import ColumnValues
+from fairspec.model.missing import MissingRule
 from fairspec.model.values import Value, backticked, fold, quoted, value_of
 
 _FIRST_ROWS = 5000
@@ -20,20 +24,17 @@ _DECISION = (
 )
 _OUTCOME = "outcome actual truth label target two_year recid reoffen repaid default success good"
 _SCORE = "score probab proba risk"
-_WEIGHT = ("weight", "freq", "frequency", "count", "n", "people")
 _POSITIVE = (
     "hire select approv admit accept offer grant advanced shortlist pass success repaid good pos high sí si oui ja"
-)
-_NO_ANSWER = re.compile(
-    r"declined?\b|unknown$|undisclosed$|not (disclosed|specified|stated|provided)$"
-    r"|(i )?(prefer|choose|do not wish|don.t wish|do not want)( not)? to "
 )
 
 
 class Column(NamedTuple):
     name: str
     values: tuple[Value, ...]
-    """The distinct ones in the first rows."""
+    """The distinct ones in the first rows, less those that stand for no value."""
+    doubtful: tuple[Value, ...]
+    """`NA` or `None` among words."""
 
     @property
     def is_numeric(self) -> bool:
@@ -42,11 +43,6 @@ class Column(NamedTuple):
     @property
     def is_yes_or_no(self) -> bool:
         return bool(self.values) and all(value.truth is not None for value in self.values)
-
-    @property
-    def non_answers(self) -> list[Value]:
-        """Values that say only that someone's group is not known."""
-        return [value for value in self.values if _NO_ANSWER.match(fold(value.text))]
 
     def as_condition(self) -> str | None:
         """What to write after `=`: nothing for a yes-or-no column, and `None` if no value stands out as positive."""
@@ -60,17 +56,17 @@ class Column(NamedTuple):
 
 def first_rows(data: object, options: ReadOptions) -> list[Column]:
     """The columns that a spec could name, each once."""
-    with closing(open_source(data, (), options)) as source:
-        names = [name.strip() for name in source.names]
-        rows = source.run(
-            lambda relation: f"SELECT * FROM ({relation}) AS source LIMIT {_FIRST_ROWS}", range(len(names))
-        )
-        has_commas = source.separator == ";"
+    with opened(data, (), options) as relation:
+        names = [name.strip() for name in relation.names]
+        rows = relation.rows(lambda selected: f"{selected.sql} LIMIT {_FIRST_ROWS}", range(len(names)))
     columns: dict[str, Column] = {}
     for place, name in enumerate(names):
-        texts = dict.fromkeys(text_of(row[f"c{place}"], has_commas) for row in rows)
+        texts = Counter(filter(None, (text_of(row[f"c{place}"], relation.decimal) for row in rows)))
         if name.isprintable() and name and "`" not in name:
-            columns.setdefault(fold(name), Column(name, tuple(dict.fromkeys(map(value_of, filter(None, texts))))))
+            read = ColumnValues(MissingRule({}), texts)
+            values = (value for value in read.present.values() if not is_labelled(value.text, TOTAL))
+            doubtful = map(value_of, sorted(read.doubtful))
+            columns.setdefault(fold(name), Column(name, tuple(dict.fromkeys(values)), tuple(dict.fromkeys(doubtful))))
     return list(columns.values())
 
 
@@ -100,7 +96,7 @@ def guess_score(columns: Sequence[Column]) -> Column | None:
 def guess_weight(columns: Sequence[Column]) -> Column | None:
     """Only in a short table: among many rows, `weight` is as likely to be in kilograms."""
     return next(
-        (each for each in columns if fold(each.name) in _WEIGHT and each.is_numeric and len(columns) <= 6), None
+        (each for each in columns if is_named_like_a_count(each.name) and each.is_numeric and len(columns) <= 6), None
     )
 
 

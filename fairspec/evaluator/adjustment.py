@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from fairspec.data.sample import Floats, Variable
+from fairspec.data.variables import Floats, Variable
 
 LEAST_PEOPLE = 30
 MOST_LEVELS = 12
@@ -113,7 +113,7 @@ def _predictions(ends: list[Variable], curves: Floats, strata: Codes, weights: F
     """For each end, the places of its predictions, on whichever of its scales a sum of curves fits best."""
     terms = whitened(_centred(curves, strata, weights), weights)
     found = []
-    for values, numeric in ends:
+    for values, numeric, *_ in ends:
         if numeric:
             scales = np.column_stack([_trimmed(values, weights), _places(values, weights)])
         else:

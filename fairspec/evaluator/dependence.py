@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairspec.data.sample import Floats, Sample, Variable
+from fairspec.data.sample import Sample
+from fairspec.data.variables import Floats, Variable
 from fairspec.evaluator.adjustment import (
     LEAST_PEOPLE,
     MOST_LEVELS,

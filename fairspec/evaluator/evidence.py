@@ -8,12 +8,11 @@ from typing import NamedTuple
 from fairspec.catalog.expression import BIN, Scope
 from fairspec.catalog.metrics import BASE_RATE, METRICS
 from fairspec.data.counting import Counts
-from fairspec.data.fingerprint import Stamp, stamps_of
 from fairspec.data.options import ReadOptions
+from fairspec.data.sources.fingerprint import Stamp, stamps_of
 from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.model.spec import Spec
 from fairspec.table.judge import is_judged
-from fairspec.table.table import CellTable
 
 FEWEST_PEOPLE = 5
 """In a point of a curve. Fewer would come close to showing one person's score and outcome."""
@@ -82,7 +81,7 @@ class Evidence:
             gaps = (abs(v - overall.get(at, v)) * table.size(_in_bin(group, at)) for at, v in rates[group].items())
             return float(sum(gaps) / table.size(group))
 
-        intervals, departures = Intervals(table, self.counts.moments), {group: departure(group) for group in rates}
+        intervals, departures = Intervals(table), {group: departure(group) for group in rates}
 
         def curve(group: Scope, values: dict[str, float]) -> Curve:
             points = []
@@ -103,19 +102,6 @@ class Evidence:
 
     def __hash__(self) -> int:
         return 0
-
-    def __reduce__(self) -> tuple[type["Evidence"], tuple[object, ...]]:
-        return Evidence, (
-            self.counts._replace(table=_uncached(self.counts.table)),
-            self.stamps,
-            self.paths,
-            self.options,
-        )
-
-
-def _uncached(table: CellTable) -> CellTable:
-    """A table's caches hold functions, which cannot be pickled."""
-    return CellTable(table.spec, table.dimensions, table.cells, table.sample and _uncached(table.sample))
 
 
 def _in_bin(group: Scope, name: str) -> Scope:

@@ -7,13 +7,13 @@ from fairspec.catalog.expression import BIN, EVERYONE, Named, Scope, named_metri
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import DataError
 from fairspec.evaluator.noise.intervals import Intervals, finite
-from fairspec.evaluator.report import Figure, GroupFigures, approximate
+from fairspec.evaluator.report import Figure, GroupFigures
 from fairspec.model.claims import GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.model.values import value_of
-from fairspec.table.judge import is_judged
+from fairspec.table.judge import is_judged, stratum_of
 from fairspec.table.limits import too_many_figures
-from fairspec.table.table import CellTable
+from fairspec.table.table import CellTable, approximate
 
 _ALWAYS_SHOWN = ("selection_rate", "base_rate")
 
@@ -37,10 +37,11 @@ def group_figures(intervals: Intervals, empty: list[Scope]) -> tuple[GroupFigure
         scopes = table.scopes(grouping + given)
         scopes += [scope for scope in empty if (scope[0][0],) == grouping + given]
         strata: dict[Scope, list[Scope]] = defaultdict(list)
-        for scope in _ordered(scopes, given + grouping, table.spec):
-            strata[tuple(pair for pair in scope if pair[0] in given)].append(scope)
-        for peers in strata.values():
-            judged = {scope for scope in peers if table.size(scope) and is_judged(table, scope)}
+        for scope in ordered(scopes, given + grouping, table.spec):
+            strata[stratum_of(scope, given)].append(scope)
+        for layer, peers in strata.items():
+            stratum = tuple(pair for pair in layer if pair[0] != BIN)
+            judged = {scope for scope in peers if table.size(scope) and is_judged(table, scope, stratum)}
             figures = {metric.name: _figures(metric, peers, judged, grouping, intervals) for metric in metrics}
             for scope in peers:
                 size = table.size(scope)
@@ -90,7 +91,7 @@ def _layers(requirement: Requirement, claim: GroupClaim) -> Grouping:
     return requirement.given + ((BIN,) if isinstance(claim, Parity) and claim.in_each_bin else ())
 
 
-def _ordered(scopes: list[Scope], dimensions: Grouping, spec: Spec) -> list[Scope]:
+def ordered(scopes: list[Scope], dimensions: Grouping, spec: Spec) -> list[Scope]:
     """Listed groups and bins keep the spec's order; then come numbers by size, and text by the alphabet."""
     listed = {each.name: [group.name for group in each.groups] for each in spec.attributes}
     listed[BIN] = [each.name for each in spec.bins]
@@ -115,6 +116,8 @@ def _figures(
     has_reference = any(each.reference for each in table.spec.attributes if each.name in grouping)
     test = intervals.selection_test(metric)
     figures = dict.fromkeys(peers, Figure(value=None))
+    worlds, is_open = intervals.worlds, intervals.worlds.are_open(metric)
+    ranges = {scope: found for scope in peers if is_open and (found := worlds.range(metric, scope))}
     for scope, exact in values.items():
         base = table.spec.reference_of(scope, grouping) if has_reference else base
         value, ratio, z, p = rounded[scope], None, None, None
@@ -124,4 +127,8 @@ def _figures(
         _, low, high = method(scope, tail)
         low, high = min(low, value), max(high, value)
         figures[scope] = Figure(value=value, low=finite(low), high=finite(high), ratio=ratio, z=z, p=p)
+    for scope, found in ranges.items():
+        _, low, high = method(scope, tail)
+        ends = {"least": approximate(found.least.value), "most": approximate(found.most.value)}
+        figures[scope] = figures[scope].model_copy(update=ends | {"low": finite(low), "high": finite(high)})
     return figures

@@ -8,7 +8,6 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from fairspec.causal.criteria import judge_on_graph
 from fairspec.causal.implications import Implication, implications
 from fairspec.causal.structure import Structure
-from fairspec.data.meaning import columns_in
 from fairspec.data.sample import Sample
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, counted, listing, percent
@@ -16,6 +15,7 @@ from fairspec.evaluator.adjustment import UntestableError
 from fairspec.evaluator.dependence import Dependence, dependence
 from fairspec.evaluator.report import RequirementResult
 from fairspec.evaluator.requirements import unmeasured
+from fairspec.model.conditions import columns_in
 from fairspec.model.spec import Graph, Requirement, Spec
 from fairspec.model.values import backticked
 from fairspec.table.judge import Verdict

@@ -1,10 +1,9 @@
 """What `eval` found. It holds aggregates, never people's rows."""
 
-import math
-from fractions import Fraction
 from typing import Literal
 
 from fairspec.audits.finding import Part
+from fairspec.data.ledger import Ledger, LeftOut
 from fairspec.diagnostics import Diagnostic, Record
 from fairspec.table.judge import Verdict
 
@@ -20,9 +19,14 @@ class Figure(Record):
 
     `low` and `high` are for this figure by itself, and `None` where the data sets no limit. A selection rate also has
     the pooled `z` and Fisher's exact `p`, against the group that `ratio` is to.
+
+    Where outcomes are missing, `value` is on the known ones, `least` and `most` are its ends whatever the rest were,
+    and `low` and `high` lie round those.
     """
 
     value: float | None
+    least: float | None = None
+    most: float | None = None
     low: float | None = None
     high: float | None = None
     ratio: float | None = None
@@ -44,20 +48,18 @@ class GroupValue(Record):
     value: float
 
 
-class RequirementResult(Record):
+class Measurement(Record):
     """`value` is the worst gap, ratio or bounded figure, and `worst` has the groups behind it, lowest first.
 
-    `low` and `high` allow for every group, stratum and metric at once, and are `None` where the data sets no limit.
-    `z` and `p` compare the selection rates of the two `worst` groups.
+    Where outcomes are missing, it is on the known ones, and `least` and `most` are its ends whatever the rest were.
+    `low` and `high` lie round those. They allow for all that the requirement compares at once, and are `None` where
+    the data sets no limit. `z` and `p` compare the selection rates of the two `worst` groups.
     """
 
-    path: str
-    line: int
-    text: str
-    name: str | None
-    because: str | None
     verdict: Verdict
     value: float | None = None
+    least: float | None = None
+    most: float | None = None
     low: float | None = None
     high: float | None = None
     limit: float | None = None
@@ -68,10 +70,34 @@ class RequirementResult(Record):
     worst: tuple[GroupValue, ...] = ()
     z: float | None = None
     p: float | None = None
+    coverage: float | None = None
+    """The share of the people whom it is about who were in a comparison that was judged."""
     noisy: bool = False
     """Whether the interval holds both values that pass and values that fail."""
     reason: str | None = None
     """Why it is inconclusive, or what the causal graph or an audit of individuals showed."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+
+class Comparison(Measurement):
+    """One metric of a requirement, across one attribute or intersection."""
+
+    across: tuple[str, ...]
+    failing: tuple[dict[str, str], ...] = ()
+    """The groups that are past the limit: for a parity, from the reference group or else from the highest."""
+
+
+class RequirementResult(Measurement):
+    """Its figure and interval are those of its worst comparison. `least`, `most` and `coverage` are over them all."""
+
+    path: str
+    line: int
+    text: str
+    name: str | None
+    because: str | None
+    comparisons: tuple[Comparison, ...] = ()
     parts: tuple[Part, ...] = ()
     assumptions: tuple[str, ...] = ()
     """An audit of individuals has these two, and no `measure`."""
@@ -87,17 +113,6 @@ class Skipped(Record):
     blocking: bool
 
 
-class LeftOut(Record):
-    """Rows with no value in `column`, and what they were therefore left out of."""
-
-    column: str
-    rows: int
-    of: Literal["everything", "groups", "outcomes"]
-    group: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
-    people: float | None = None
-    """The weight of rows that lack a group, where rows are weighted."""
-
-
 class EvalReport(Record):
     """`spec` and `data` are paths; a frame has none."""
 
@@ -110,9 +125,15 @@ class EvalReport(Record):
     rows: Rows
     groups: tuple[GroupFigures, ...]
     requirements: tuple[RequirementResult, ...]
+    ledger: Ledger
     left_out: tuple[LeftOut, ...]
+    """In short, the ledger's `lacking`: only outcomes are given by group."""
     skipped: tuple[Skipped, ...]
     diagnostics: tuple[Diagnostic, ...]
+
+    def __bool__(self) -> bool:
+        """True only for a pass of something that was required."""
+        return self.verdict == "pass" and not self.is_report_only
 
     @property
     def is_report_only(self) -> bool:
@@ -123,14 +144,16 @@ class EvalReport(Record):
         """A row for each group: its values (`None` where it spans them all), `n`, `judged`, and each metric.
 
         `fpr` is followed by `fpr_low`, `fpr_high` and `fpr_ratio`, and a selection rate by its `_z` and `_p` too.
+        A figure that missing outcomes leave open also has its `_least` and `_most`.
         """
         dimensions = dict.fromkeys(dimension for entry in self.groups for dimension in entry.group)
         metrics = self.groups[0].metrics
         tested = {name for entry in self.groups for name, figure in entry.metrics.items() if figure.p is not None}
+        ranged = {name for entry in self.groups for name, each in entry.metrics.items() if each.least != each.most}
         columns: dict[str, tuple[str, str]] = {}
         for name in metrics:
             columns[name] = name, "value"
-            for part in ("low", "high", "ratio", *(("z", "p") if name in tested else ())):
+            for part in ("low", "high", "ratio", *("z", "p") * (name in tested), *("least", "most") * (name in ranged)):
                 title = f"{name}_{part}"
                 columns[f"{name}.{part}" if title in metrics else title] = name, part
         taken = {"n", "judged", *columns}
@@ -140,10 +163,3 @@ class EvalReport(Record):
             | {title: getattr(entry.metrics[name], part) for title, (name, part) in columns.items()}
             for entry in self.groups
         ]
-
-
-def approximate(number: Fraction | int) -> float:
-    try:
-        return float(number)
-    except OverflowError:
-        return math.inf if number > 0 else -math.inf

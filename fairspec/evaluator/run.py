@@ -1,6 +1,6 @@
 """Judge one dataset against a spec."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from fairspec.catalog.expression import Scope
@@ -9,15 +9,17 @@ from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.rules.data import RULES
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.absences import empty_groups, left_out
+from fairspec.evaluator.empty_groups import empty_groups
 from fairspec.evaluator.figures import group_figures, refuse_too_many_figures
 from fairspec.evaluator.lints.attainable import unattainable
 from fairspec.evaluator.lints.beliefs import compare_beliefs
+from fairspec.evaluator.lints.doubts import excused_groups, noise_warning, one_decision, unknown_dropped
 from fairspec.evaluator.lints.inversion import inversion
 from fairspec.evaluator.lints.simpson import reversals
+from fairspec.evaluator.lints.worldviews import worldview_warnings
 from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.evaluator.report import EvalReport, RequirementResult, Rows
-from fairspec.evaluator.requirements import noise_warning, result_of
+from fairspec.evaluator.requirements import result_of
 from fairspec.evaluator.skipped import is_for_graph, is_for_rows, skipped_in
 from fairspec.language.waivers import apply_waivers
 from fairspec.model.spec import Requirement, Spec
@@ -37,33 +39,40 @@ def count_and_judge(
     gradient: Callable[..., Any] | None = None,
 ) -> tuple[EvalReport, Counts]:
     """The report, and the sums that it was made from."""
-    audit = audits = supplied = None
+    audit = audits = scoring = None
     if model is not None:
-        from fairspec.audits.scoring import with_advice, with_predictions
+        from fairspec.audits.scoring import Scoring
 
-        data, supplied = with_predictions(spec, data, model)
+        scoring = Scoring(spec, data, model, gradient)
     if spec.graph:
         from fairspec.evaluator.graph import GraphAudit
 
         audit = GraphAudit(spec, spec.graph)
     if for_rows := list(filter(is_for_rows, spec.requirements)):
         from fairspec.audits.run import Audits
-        from fairspec.evaluator.individuals import audited
+        from fairspec.evaluator.individuals import audited, few_neighbours
 
-        audits = Audits(spec, for_rows, model, gradient)
-    choose = audit.nodes_to_sample if audit else None
-    try:
-        counts = count(spec, data, options or ReadOptions(), choose, columns=audits.columns() if audits else None)
-    except DataError as failure:
-        if model is None:
-            raise
-        raise with_advice(failure, spec) from None
+        audits = Audits(spec, for_rows, scoring.model if scoring else None)
+
+    def columns(names: Sequence[str]) -> list[str] | None:
+        wanted = [*(audits.columns() if audits else ()), *(scoring.columns(names) if scoring else ())]
+        return list(dict.fromkeys(wanted)) if audits or wanted else None
+
+    choose, options = audit.nodes_to_sample if audit else None, options or ReadOptions()
+    if scoring:
+        try:
+            counts = count(scoring.spec, scoring.data, options, choose, columns=columns)
+        except DataError as failure:
+            raise scoring.with_advice(failure) from None
+        scoring.verify(counts.people, counts.path)
+    else:
+        counts = count(spec, data, options, choose, columns=columns)
     refuse_too_many_figures(counts.table, counts.path)
-    empty, intervals = empty_groups(counts.table), Intervals(counts.table, counts.moments)
+    empty, intervals = empty_groups(counts.table), Intervals(counts.table)
 
     def result(requirement: Requirement) -> RequirementResult:
         if audits and counts.people and is_for_rows(requirement):
-            return audited(audits, spec, requirement, counts.people, float(intervals.level))
+            return audited(audits, requirement, counts.people, intervals)
         return (
             audit.result_of(requirement)
             if audit and is_for_graph(requirement)
@@ -75,9 +84,15 @@ def count_and_judge(
     skipped = tuple(skipped_in(spec, results, beliefs))
     verdicts: list[Verdict] = [result.verdict for result in results]
     verdicts += ["inconclusive" for each in skipped if each.blocking]
+    unfailed = [each for each, result in judged if result.verdict != "fail"]
     diagnostics = [
-        *filter(None, [supplied]),
+        *(scoring.diagnostics if scoring else ()),
+        *counts.waived,
         *_diagnostics(spec, counts, empty),
+        *one_decision(counts.table, unfailed),
+        *unknown_dropped(spec, counts.ledger),
+        *(warning for each in spec.requirements for warning in excused_groups(each, intervals)),
+        *worldview_warnings(spec),
         *inversion(intervals),
         *unattainable(counts.table, [each for each, result in judged if result.verdict == "fail"]),
         *(each.contradiction for each in beliefs if each.contradiction),
@@ -87,20 +102,22 @@ def count_and_judge(
     if audit and counts.sample:
         diagnostics += audit.diagnostics(counts.sample)
     if audits and counts.people:
-        diagnostics += audits.diagnostics(counts.people)
-    elif model is not None and not supplied:
+        diagnostics += [] if scoring and scoring.is_needed else audits.diagnostics(counts.people)
+        diagnostics += [warning for each, result in judged for warning in few_neighbours(spec, each, result)]
+    elif scoring and not scoring.is_needed:
         diagnostics.append(diagnose("model-unused", "no requirement of this spec needs the model", path=spec.path))
-    used = sum(counts.rows.values())
+    ledger = counts.ledger
     report = EvalReport(
         verdict=overall(verdicts),
         spec=spec.path,
         title=spec.title,
         data=counts.path,
         confidence=float(intervals.level),
-        rows=Rows(read=counts.read, filtered=counts.read - used, used=used),
+        rows=Rows(read=ledger.read.rows, filtered=ledger.read.rows - ledger.kept.rows, used=ledger.kept.rows),
         groups=group_figures(intervals, empty),
         requirements=results,
-        left_out=tuple(left_out(counts)),
+        ledger=ledger,
+        left_out=tuple(each for each in ledger.lacking if not each.group or each.of == "outcomes"),
         skipped=skipped,
         diagnostics=tuple(
             apply_waivers(spec, diagnostics, [r.name for r in RULES if model is not None or r.name != "model-mismatch"])

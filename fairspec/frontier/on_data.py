@@ -50,9 +50,9 @@ def frontier_on_data(question: Question, data: object, options: ReadOptions, tim
     varied, held = question.split(kept, skipped)
     frontier, single, today = Sweep(question, curves, kept, demands).run(timeout)
     notes = list(_NOTES)
-    if spec.outcome and (unknown := sum(rows for cell, rows in counts.rows.items() if cell.outcome is None)):
+    if spec.outcome and (unknown := sum(rows for cell, rows in counts.table.rows.items() if cell.outcome is None)):
         notes.append(f"Figures that need the outcome leave out {counted(unknown, 'row')} without one.")
-    if ungrouped := sum(rows for cell, rows in counts.rows.items() if None in cell.values):
+    if ungrouped := sum(rows for cell, rows in counts.table.rows.items() if None in cell.values):
         notes.append(f"A group is missing in {counted(ungrouped, 'row')}, which parities across it leave out.")
     if spec.min_group:
         notes.append("Groups under `min_group` are not judged, so their thresholds serve the objective alone.")

@@ -125,6 +125,5 @@ def read_score(statement: Node) -> Score:
             raise error("misuse", "only a score with a range can choose its bins", bins.span)
         if count.denominator != 1 or not 1 <= count <= MOST_BINS:
             raise error("out-of-range", f"the number of bins is a whole number from 1 to {MOST_BINS}", bins.span)
-    return Score(
-        statement.span, name_of(statement.names[0]), column_bound(statement), extent, int(count), tuple(levels)
-    )
+    name, is_in_percent = name_of(statement.names[0]), any(token.text == "%" for token in statement.leaves())
+    return Score(statement.span, name, column_bound(statement), extent, int(count), tuple(levels), is_in_percent)

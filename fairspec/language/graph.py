@@ -9,12 +9,12 @@ from fairspec.catalog.criteria import Criterion
 from fairspec.catalog.expression import Expression, walk
 from fairspec.diagnostics import Label, Span
 from fairspec.diagnostics.wording import closest, code_listing
-from fairspec.language import model
 from fairspec.language.dimensions import Dimensions
 from fairspec.language.expressions import read_arithmetic
 from fairspec.language.limits import MOST_EDGES
 from fairspec.language.reading import Errors, error, name_of, repeated, unknown
 from fairspec.language.syntax.tree import Node, Token
+from fairspec.model import spec as model
 from fairspec.model.conditions import ColumnPair, Ordered, tests_in
 from fairspec.model.spec import Edge, Equation, Graph, Grouping, NodeValue, Spec
 from fairspec.model.values import backticked, fold, quoted, value_of

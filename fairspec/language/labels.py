@@ -22,7 +22,7 @@ from fairspec.model.conditions import (
     tests_in,
 )
 from fairspec.model.spec import Attribute, ContinuousOutcome, Label, Polarity, Score
-from fairspec.model.values import Value, fold, quoted, value_of
+from fairspec.model.values import Value, fold, quoted, shortenings, value_of
 
 
 class Conditions:
@@ -174,8 +174,7 @@ def _is_slip(value: Value, attribute: Attribute) -> bool:
 
 
 def _one_slip_apart(typed: str, name: str) -> bool:
-    """One letter dropped, added, changed or moved, in a name long enough for that to be no accident."""
+    """Only in a name that is long enough for that to be no accident."""
     if len(name) < 4 or not name.isalpha():
         return False
-    shortened = [{word, *(word[:at] + word[at + 1 :] for at in range(len(word)))} for word in (typed, name)]
-    return not shortened[0].isdisjoint(shortened[1])
+    return not shortenings(typed).isdisjoint(shortenings(name))

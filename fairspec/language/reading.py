@@ -120,6 +120,6 @@ def refuse_blank(values: Iterable[Node], advice: str) -> None:
 def value_in(node: Node) -> Value:
     if (number := node.node("number")) is None:
         return value_of(name_of(node.first))
-    if len(number.children) == 1:
-        return value_of(number.first.text)
+    if len(number.children) == 1 or number.has("%"):
+        return value_of("".join(token.text for token in number.leaves()))
     return number_value(number_of(number))

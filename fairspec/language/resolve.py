@@ -84,9 +84,12 @@ class _Resolver:
             filters=self._each("where", lambda where: Filter(where.span, conditions.read(where.nodes()[0]))),
             weight=self._only("weight", settings.read_weight),
             min_group=self._only("min_group", settings.read_min_group),
+            min_coverage=self._only("min_coverage", settings.read_min_coverage),
             confidence=self._only("confidence", settings.read_confidence),
         )
-        self._add(missing=self._each("missing", partial(settings.read_missing, declared=self.spec)))
+        listing = self.statements["missing"] + self.statements["not_missing"]
+        self._add(missing=self._each(listing, partial(settings.read_missing, declared=self.spec)))
+        settings.refuse_both_readings(self.spec.missing, self.errors)
         titles = [title for title in self.statements["title"] if title.span.path == self.spec.path]
         if len(titles) > 1:
             self.errors.add(repeated("the title", titles[1].span, titles[0].span))
@@ -114,6 +117,7 @@ class _Resolver:
         self._add(
             tables=tables,
             worldviews=worldviews,
+            at_random=self._only("unknown", partial(settings.read_at_random, declared=self.spec, errors=self.errors)),
             graph=self._only("causal", lambda block: GraphReader(self.spec, dimensions, self.errors).read(block)),
             waivers=self._each("allow", settings.read_waiver),
         )

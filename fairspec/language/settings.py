@@ -1,13 +1,26 @@
 """Reads the statements that stand by themselves: weights, missing values, thresholds, worldviews and waivers."""
 
+from collections.abc import Sequence
 from typing import Literal, cast
 
-from fairspec.diagnostics.rules import RULES, WAIVABLE
+from fairspec.diagnostics import Label
+from fairspec.diagnostics.rules import RULES, WAIVABLE, WAIVABLE_ERRORS
+from fairspec.diagnostics.wording import code_listing
 from fairspec.language.dimensions import Dimensions
-from fairspec.language.reading import error, name_of, number_of, share_of, unknown, value_in
+from fairspec.language.reading import Errors, error, name_of, number_of, refuse_blank, share_of, unknown, value_in
 from fairspec.language.syntax.tree import Node
-from fairspec.model.spec import Confidence, MinGroup, MissingValues, Spec, Waiver, Weight, Worldview
-from fairspec.model.values import fold
+from fairspec.model.spec import (
+    AtRandom,
+    Confidence,
+    MinCoverage,
+    MinGroup,
+    MissingValues,
+    Spec,
+    Waiver,
+    Weight,
+    Worldview,
+)
+from fairspec.model.values import Value, backticked, fold
 
 _MEASUREMENTS = ("wysiwyg", "structural_bias")
 
@@ -22,7 +35,37 @@ def read_missing(statement: Node, declared: Spec) -> MissingValues:
         bound = filter(None, (*declared.attributes, declared.score, declared.continuous_outcome))
         column = name_of(place.last)
         column = next((each.column for each in bound if fold(each.name) == fold(column or "")), column)
-    return MissingValues(statement.span, tuple(map(value_in, statement.nodes("value"))), column)
+    if statement.has("not"):
+        refuse_blank(statement.nodes("value"), "give those rows a group, as in `Unknown = missing`")
+    return MissingValues(
+        statement.span, tuple(map(value_in, statement.nodes("value"))), column, not statement.has("not")
+    )
+
+
+def refuse_both_readings(statements: Sequence[MissingValues], errors: Errors) -> None:
+    first: dict[tuple[Value, str], MissingValues] = {}
+    for statement in statements:
+        for value in statement.values:
+            other = first.setdefault((value, fold(statement.column or "")), statement)
+            if other.are_missing != statement.are_missing:
+                message = f"`{value.text}` is said to be both missing and not missing"
+                also = [Label(other.span, "the other reading")]
+                advice = "remove one, or say with `in COLUMN` where each holds"
+                errors.add(error("misuse", message, statement.span, also=also, help=advice))
+
+
+def read_at_random(statement: Node, declared: Spec, errors: Errors) -> AtRandom:
+    name, outcome = statement.names[0], declared.outcome or declared.continuous_outcome
+    if outcome is None:
+        failure = error("undeclared", "`unknown` needs an outcome", statement.span, help=f"add `outcome {name.text}`")
+        raise errors.unless_explained("outcome", failure)
+    if fold(name_of(name)) != fold(outcome.name):
+        raise unknown("outcome", name_of(name), name.span, [backticked(outcome.name)])
+    return AtRandom(statement.span)
+
+
+def read_min_coverage(statement: Node) -> MinCoverage:
+    return MinCoverage(statement.span, share_of(statement.nodes()[0], "a share"))
 
 
 def read_min_group(statement: Node) -> MinGroup:
@@ -68,7 +111,8 @@ def read_waiver(statement: Node) -> Waiver:
     rule, because = statement.nodes()
     name = rule.text.replace(" ", "")
     if name in RULES and name not in WAIVABLE:
-        raise error("misuse", f"`{name}` cannot be waived", rule.span, help="only a warning, or `degenerate`, can be")
+        advice = f"only a warning can be, or {code_listing(WAIVABLE_ERRORS, 'or')}"
+        raise error("misuse", f"`{name}` cannot be waived", rule.span, help=advice)
     if name not in RULES:
         raise unknown("rule", name, rule.span, WAIVABLE)
     if not because.last.content.strip():

@@ -55,6 +55,8 @@ def _names(ahead: Lookahead, outline: Outline) -> list[Word]:
         return _built_in("rule", WAIVABLE)
     if statement == "worldview":
         return _built_in("worldview", ["wae"] if previous == "+" else MEASUREMENTS)
+    if statement == "unknown":
+        return _declared(outline, "outcome")
     if statement in DATA and len(before) == 1:
         # An importer repeats a declaration to bind it.
         return _declared(outline, statement)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 
-from fairspec.catalog.expression import Expression, Named
+from fairspec.catalog.expression import Expression, Named, Number
 from fairspec.diagnostics import Span
 
 
@@ -31,9 +32,18 @@ class Bound:
     symbol: str
     right: Expression
 
-    @property
+    @cached_property
     def expression(self) -> Expression:
         return self.left - self.right
+
+    @property
+    def shown(self) -> Expression:
+        """The side that is a figure, where the other is its limit."""
+        return self.right if isinstance(self.left, Number) else self.left
+
+    def excess(self, difference: Fraction) -> Fraction:
+        """How far this value of left less right is past the limit; negative when there is room."""
+        return abs(difference) if self.symbol == "==" else difference if "<" in self.symbol else -difference
 
 
 @dataclass(frozen=True)

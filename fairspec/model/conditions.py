@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from fairspec.catalog.expression import COMPARISONS
-from fairspec.model.values import Value
+from fairspec.model.values import Value, backticked, quoted, value_of
 
 
 class UnfitValueError(ValueError):
@@ -40,7 +40,7 @@ class IsMissing:
 
 @dataclass(frozen=True)
 class OneOf:
-    """`==` and `in`. For a rating, `levels` holds every value that the column may have."""
+    """`==` and `in`. A day takes every time on it. For a rating, `levels` has all that the column may hold."""
 
     column: str
     values: tuple[Value, ...]
@@ -49,7 +49,9 @@ class OneOf:
     def test(self, value: Value | None) -> bool | None:
         if value is not None and self.levels and value not in self.levels:
             raise UnfitValueError(value, "a rating")
-        return None if value is None else value in self.values
+        if value is None:
+            return None
+        return value in self.values or (value.date is not None and value_of(value.date) in self.values)
 
 
 @dataclass(frozen=True)
@@ -148,3 +150,25 @@ def tests_in(condition: Condition) -> Iterator[Test]:
             yield from tests_in(operand)
     else:
         yield condition
+
+
+def columns_in(condition: Condition) -> list[str]:
+    pairs = (
+        (test.column, test.other) if isinstance(test, ColumnPair) else (test.column,) for test in tests_in(condition)
+    )
+    return list(dict.fromkeys(column for pair in pairs for column in pair))
+
+
+def values_named_by(test: Test) -> tuple[Value, ...]:
+    match test:
+        case OneOf(values=values, levels=levels):
+            return levels or values
+        case InGroups(groups=groups):
+            return tuple(value for group in groups for part in group.tests or () for value in values_named_by(part))
+    return ()
+
+
+def one_of(column: str, texts: Sequence[str]) -> str:
+    """The test for these values, as a spec would write it."""
+    listed = ", ".join(map(quoted, texts))
+    return f"{backticked(column)} " + (f"in {{ {listed} }}" if len(texts) > 1 else f"== {listed}")

@@ -9,8 +9,8 @@ from fairspec.catalog.expression import Expression, Named, Scope
 from fairspec.diagnostics import Record, Span
 from fairspec.model.bins import Bin, Cut, bins_between
 from fairspec.model.claims import Bound, Claim, GroupClaim, Parity
-from fairspec.model.conditions import Condition, Group, OneOf, Ordered, tests_in
-from fairspec.model.values import Value, fold
+from fairspec.model.conditions import Condition, Group, InGroups, OneOf, Ordered, Test, tests_in, values_named_by
+from fairspec.model.values import Value, fold, value_of
 
 Polarity = Literal["favorable", "adverse"]
 Grouping = tuple[str, ...]
@@ -18,6 +18,8 @@ Grouping = tuple[str, ...]
 
 WITNESS_WEIGHT = "fairspec_weight"
 """The column that weights a witness file's rows when its spec has no `weight`."""
+
+DEFAULT_COVERAGE = Fraction(80, 100)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Score(Located):
     extent: tuple[Fraction, Fraction] | None
     bin_count: int
     levels: tuple[Value, ...]
+    is_in_percent: bool = field(default=False, compare=False)
+    """Whether its range is written with `%`."""
 
 
 @dataclass(frozen=True)
@@ -74,14 +78,27 @@ class Filter(Located):
 
 @dataclass(frozen=True)
 class MissingValues(Located):
+    """A `missing` or a `not missing`."""
+
     values: tuple[Value, ...]
     column: str | None
+    are_missing: bool = True
 
 
 @dataclass(frozen=True)
 class MinGroup(Located):
     size: Fraction
     is_share: bool
+
+
+@dataclass(frozen=True)
+class MinCoverage(Located):
+    share: Fraction
+
+
+@dataclass(frozen=True)
+class AtRandom(Located):
+    """People with no outcome are like those with one who share their groups and their decision."""
 
 
 @dataclass(frozen=True)
@@ -204,7 +221,9 @@ class Spec(Record):
     filters: tuple[Filter, ...] = ()
     missing: tuple[MissingValues, ...] = ()
     min_group: MinGroup | None = None
+    min_coverage: MinCoverage | None = None
     confidence: Confidence | None = None
+    at_random: AtRandom | None = None
     tables: tuple[BeliefTable, ...] = ()
     assumptions: tuple[Requirement, ...] = ()
     worldviews: tuple[Worldview, ...] = ()
@@ -239,8 +258,46 @@ class Spec(Record):
 
     def missing_in(self, column: str) -> frozenset[Value]:
         """The spec's own spellings of "no value" in a column."""
-        applying = (each for each in self.missing if each.column is None or fold(each.column) == fold(column))
-        return frozenset(value for each in applying for value in each.values)
+        return frozenset(value for value, is_missing in self.stated_in(column).items() if is_missing)
+
+    def stated_in(self, column: str) -> dict[Value, bool]:
+        """Whether each value that a `missing` or `not missing` lists is missing. One that names the column wins."""
+        general = [each for each in self.missing if each.column is None]
+        own = [each for each in self.missing if each.column and fold(each.column) == fold(column)]
+        return {value: each.are_missing for each in (*general, *own) for value in each.values}
+
+    def named_in(self, column: str) -> dict[Value, Span]:
+        """The values of a column that the spec names, each with a statement that does."""
+        tests: list[tuple[Test, Span]] = [
+            (InGroups(each.column, each.groups, ()), each.span) for each in self.attributes
+        ]
+        conditions = filter(None, (self.outcome, self.decision, *self.filters))
+        named: dict[Value, Span] = {}
+        for test, span in (*tests, *((test, each.span) for each in conditions for test in tests_in(each.condition))):
+            if fold(test.column) == fold(column):
+                named |= {value: span for value in values_named_by(test) if value not in named}
+        if self.score and fold(self.score.column) == fold(column):
+            named |= {level: self.score.span for level in self.score.levels if level not in named}
+        for dimension, texts in self.named_values.items():
+            attribute = self.attribute(dimension)
+            if fold(self.column_of(dimension)) == fold(column) and not (attribute and attribute.groups):
+                span = attribute.span if attribute else self._naming(dimension)
+                named |= {value: span for value in map(value_of, texts) if value not in named}
+        return named
+
+    def _naming(self, dimension: str) -> Span:
+        """The first statement that divides people by a column."""
+        tables = [each.span for each in self.tables if dimension in each.dimensions]
+        users: list[Requirement | Report] = [*self.requirements, *self.assumptions, *self.reports]
+        spans = [*tables, *(each.span for each in users if dimension in each.given)]
+        return spans[0] if spans else Span(self.path, 1, 1, 1, 1, "")
+
+    @property
+    def coverage_limit(self) -> Fraction:
+        return self.min_coverage.share if self.min_coverage else DEFAULT_COVERAGE
+
+    def waives(self, rule: str) -> bool:
+        return any(waiver.rule == rule for waiver in self.waivers)
 
     def worldview_of(self, attribute: str) -> Worldview | None:
         own = [worldview for worldview in self.worldviews if attribute in worldview.attributes]

@@ -1,11 +1,12 @@
-"""An evaluation, for the terminal: the verdict, each requirement, the figures, then what was left out."""
+"""An evaluation, for the terminal: the verdict, each requirement, the figures, then the ledger."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from fairspec.diagnostics.wording import counted, listing
-from fairspec.evaluator.report import EvalReport, Figure, GroupFigures, LeftOut, RequirementResult
+from fairspec.evaluator.report import Comparison, EvalReport, Figure, GroupFigures, RequirementResult
 from fairspec.report.diagnostics import render_diagnostic
+from fairspec.report.ledger import ledger_lines
 from fairspec.report.outcomes import REPORT_ONLY
 from fairspec.report.terminal import Style, grid, plain, scope_name, width
 from fairspec.table.judge import Verdict
@@ -22,7 +23,7 @@ def render_evaluation(report: EvalReport, style: Style) -> str:
         _headline(report, style),
         [line for result in report.requirements for line in _requirement(result, report, style)],
         _figures(report, style),
-        [*_left_out(report), *_skipped(report)],
+        [*map(plain, ledger_lines(report.ledger, report.spec)), *_skipped(report)],
         *([render_diagnostic(diagnostic, style).rstrip("\n")] for diagnostic in report.diagnostics),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -52,28 +53,74 @@ def _requirement(result: RequirementResult, report: EvalReport, style: Style) ->
     text = plain(" ".join(result.text.split()) + (f" as {result.name}" if result.name else ""))
     place = style.dim(f"({_place(result.path, result.line, report)})")
     yield f"{_verdict(result.verdict, style)}{' ' * (indent - len(result.verdict))}{text}  {place}"
-    if result.measure and result.value is not None:
-        yield from (" " * indent + line for line in measurement_lines(result, result.value))
-    if result.reason:
-        yield " " * indent + plain(result.reason)
+    yield from (" " * indent + line for line in finding_lines(result, style))
     yield from (" " * (indent + 2) + plain(part.words) for part in result.parts[:_MOST_PARTS])
     if len(result.parts) > _MOST_PARTS:
         yield " " * (indent + 2) + style.dim(f"{len(result.parts) - _MOST_PARTS:,} more in --format json")
     yield from (" " * indent + style.dim(plain(f"assumes: {words}")) for words in result.assumptions)
 
 
-def measurement_lines(result: RequirementResult, value: float) -> Iterator[str]:
-    metric = plain(result.metric or "")
-    # A near miss must not be rounded onto its limit.
-    near_miss = result.verdict == "fail" and round(value, 4) == round(value, 2) != value
-    shown = f"{repr(value) if near_miss else _number(value)} {_interval(result.low, result.high, 4)}"
-    if result.measure == "value":
-        (worst,) = result.worst
-        yield f"{metric or 'value'} {shown}" + (f" for {scope_name(worst.group)}" if worst.group else "")
+def finding_lines(result: RequirementResult, style: Style) -> Iterator[str]:
+    """What was measured and why it is not settled. Each of several comparisons has a line, with its own verdict."""
+    if len(result.comparisons) == 1:
+        yield from _measured(result.comparisons[0], "")
+        yield from _remarks(result.comparisons[0], [])
+    elif result.comparisons:
+        shown = sorted(result.comparisons, key=lambda each: ("fail", "inconclusive", "pass").index(each.verdict))
+        # Every failure is named, however many there are.
+        shown = shown[: max(_MOST_PARTS, sum(each.verdict == "fail" for each in shown))]
+        indent = max(len(each.verdict) for each in shown) + 2
+        are_across_several = len({each.across for each in result.comparisons}) > 1
+        said: list[str] = []
+        for each in (each for each in result.comparisons if any(each is other for other in shown)):
+            across = f" across {plain(' * '.join(each.across))}" * (are_across_several and not each.worst)
+            line = ": ".join(_measured(each, across)) or f"{plain(each.metric or 'value')}{across}"
+            yield f"{_verdict(each.verdict, style)}{' ' * (indent - len(each.verdict))}{line}"
+            yield from (" " * indent + remark for remark in _remarks(each, said))
+        if len(shown) < len(result.comparisons):
+            yield style.dim(f"{len(result.comparisons) - len(shown):,} more in --format json")
+    if result.reason and result.reason not in (each.reason for each in result.comparisons):
+        yield plain(result.reason)
+
+
+def _measured(found: Comparison, across: str) -> Iterator[str]:
+    if found.measure is None:
         return
-    tests = f"; Z = {result.z:.3f}, Fisher's p {_chance(result.p)}" if result.z is not None else ""
-    yield f"{metric} {result.measure} {shown}{tests}"
-    yield "; ".join(f"{_number(side.value)} for {scope_name(side.group)}" for side in result.worst)
+    value, metric = found.value, plain(found.metric or "")
+    name = (metric or "value") if found.measure == "value" else f"{metric} {found.measure}"
+    # A near miss must not be rounded onto its limit.
+    near_miss = value is not None and found.verdict == "fail" and round(value, 4) == round(value, 2) != value
+    shown, interval = repr(value) if near_miss else _number(value), _interval(found.low, found.high, 4)
+    whom = (
+        f" for {scope_name(found.worst[0].group)}"
+        if found.measure == "value" and found.worst and found.worst[0].group
+        else ""
+    )
+    sides = "; ".join(f"{_number(side.value)} for {scope_name(side.group)}" for side in found.worst)
+    if found.least != found.most or found.least != value:
+        ends = f"{_number(found.least)} to {_number(found.most)}"
+        yield f"{name}{across} {ends} {interval}, whatever the missing outcomes were"
+        if value is not None:
+            yield f"{shown}{whom} on the known ones" + f" ({sides})" * (found.measure != "value")
+    elif found.measure == "value":
+        yield f"{name} {shown} {interval}{whom}"
+    else:
+        yield f"{name} {shown} {interval}" + (
+            f"; Z = {found.z:.3f}, Fisher's p {_chance(found.p)}" if found.z is not None else ""
+        )
+        yield sides
+
+
+def _remarks(found: Comparison, said: list[str]) -> Iterator[str]:
+    """`said` has the reasons that earlier comparisons gave."""
+    if any(group not in (side.group for side in found.worst) for group in found.failing):
+        names = (f"({scope_name(group)})" if len(group) > 1 else scope_name(group) for group in found.failing)
+        yield f"past the limit: {listing(names, most=MOST_ROWS)}"
+    is_partial = found.coverage is not None and found.coverage < 1
+    covered = f"covers {min(found.coverage or 0, 0.999):.1%} of the people whom it is about" if is_partial else None
+    if (remark := found.reason or covered) and remark not in said:
+        said.append(remark)
+        yield plain(remark)
 
 
 def _figures(report: EvalReport, style: Style) -> list[str]:
@@ -123,6 +170,12 @@ def _size(entry: GroupFigures | None, style: Style) -> str:
 
 def _columns(name: str, figures: list[Figure | None], style: Style) -> list[list[str]]:
     def cells(figure: Figure | None) -> list[str]:
+        if figure and figure.least is not None and (figure.least != figure.most or figure.value is None):
+            return [
+                f"{_number(figure.least, 3)} to {_number(figure.most, 3)}",
+                style.dim(_interval(figure.low, figure.high, 3)),
+                "",
+            ]
         if figure is None or figure.value is None:
             return ["undefined" if figure else "", "", ""]
         ratio = "" if figure.ratio is None else _number(figure.ratio, 3)
@@ -138,24 +191,6 @@ def _interval(low: float | None, high: float | None, places: int) -> str:
 
 def _chance(p: float | None) -> str:
     return f"= {p:.4f}" if p and p >= 0.0001 else "< 0.0001"
-
-
-def _left_out(report: EvalReport) -> Iterator[str]:
-    consequences = {
-        "everything": "dropped by `where`",
-        "groups": "counted for everyone, but in none of its groups",
-        "outcomes": "not in the figures that need an outcome",
-    }
-
-    def by_group(total: LeftOut) -> str:
-        parts = [each for each in report.left_out if each.group and each.of == total.of]
-        return f" ({listing(f'{scope_name(each.group)}: {each.rows:,}' for each in parts)})" if parts else ""
-
-    for each in report.left_out:
-        if not each.group:
-            weight = "" if each.people is None else f" of weight {each.people:,.10g}"
-            lacking = f"{counted(each.rows, 'row')}{weight} with no `{plain(each.column)}`{by_group(each)}"
-            yield f"left out: {lacking}; {consequences[each.of]}"
 
 
 def _skipped(report: EvalReport) -> Iterator[str]:

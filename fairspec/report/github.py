@@ -14,7 +14,8 @@ def render(run: Run) -> str:
     for outcome in run.outcomes:
         lines += [_annotation(run, outcome, finding) for finding in outcome.findings()]
         # The runner also obeys `##[command]`, anywhere in a line that is not a command already.
-        lines.append(f"{outcome.verdict}: {outcome.subject}".replace("##[", "## ["))
+        summary = [f"{outcome.verdict}: {outcome.subject}", *(f"- {line}" for line in outcome.ledger)]
+        lines += [line.replace("##[", "## [") for line in summary]
     return "\n".join(lines)
 
 

@@ -19,7 +19,24 @@ STATEMENTS = {
     "weight": ("weight COLUMN [sampling]", "Each row counts as that many people, or has that survey weight."),
     "where": ("where CONDITION", "Keeps only these rows. The rest of the spec describes the rows kept."),
     "missing": ("missing VALUE, ... [in COLUMN]", "More ways in which the data says that it has no value."),
-    "min_group": ("min_group 30\nmin_group 2%", "Smaller groups are shown and not judged."),
+    "not": (
+        "not missing VALUE, ... [in COLUMN]",
+        "These are real values, though words such as `NA`, `None` and `Unknown` often stand for no value.",
+    ),
+    "min_group": (
+        "min_group 30\nmin_group 2%",
+        "Smaller groups are shown and not judged. A percentage is of the stratum.",
+    ),
+    "min_coverage": (
+        "min_coverage 60%",
+        "A requirement passes on data only if this share of its people, and of each group, was compared. It is 80% "
+        "unless stated.",
+    ),
+    "unknown": (
+        "unknown OUTCOME at random",
+        "People with no outcome are like those with one who share their groups and their decision. Without this, a "
+        "verdict must hold whatever their outcomes were.",
+    ),
     "confidence": ("confidence 95%", "A requirement passes or fails on data only when its whole interval does."),
     "base_rates": ("base_rates ATTRIBUTE { GROUP: RATE, ... }", "The share of each group that has the outcome."),
     "shares": ("shares ATTRIBUTE { GROUP: SIZE, ... }", "Group sizes, as percentages, fractions or counts."),
@@ -29,7 +46,10 @@ STATEMENTS = {
         "How far you trust the measurements. It decides which criteria make sense.",
     ),
     "causal": ("causal { CAUSE -> EFFECT }", "What causes what. The parents of the decision are the model's inputs."),
-    "allow": ('allow RULE because "reason"', "Waives a warning, or `degenerate`, where reviewers can see it."),
+    "allow": (
+        'allow RULE because "reason"',
+        "Waives a warning, `degenerate` or a doubt about the data, where reviewers can see it.",
+    ),
     "require": (
         "require CRITERION [across GROUPS] [given COLUMN] [within X | ratio R] [versus reference]\n"
         "require EXPRESSION <= EXPRESSION [across GROUPS]",
@@ -55,6 +75,7 @@ VERDICTS = {
     "unknown": "The time limit ran out before the solver decided. It never counts as a pass.",
     "pass": "The data meets the requirement as written. That is not a finding of legal compliance.",
     "fail": "The data breaks the requirement.",
-    "inconclusive": "The data cannot settle the requirement: a figure is undefined, too few groups are large enough, "
-    "or under `confidence` its interval holds both passing and failing values. It never counts as a pass.",
+    "inconclusive": "The data cannot settle the requirement: a figure is undefined, too few groups or people were "
+    "compared, missing outcomes could turn it either way, or under `confidence` its interval holds both passing and "
+    "failing values. It never counts as a pass.",
 }

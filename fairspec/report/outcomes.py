@@ -39,6 +39,8 @@ class Outcome(NamedTuple):
     text: str
     diagnostics: Sequence[Diagnostic]
     statements: Sequence[Statement] = ()
+    ledger: Sequence[str] = ()
+    """Lines that say whom a dataset's verdict is about."""
 
     @property
     def subject(self) -> str:
@@ -115,16 +117,14 @@ def checked(report: "FileReport", strict: bool) -> Outcome:
 
 
 def evaluated(report: "EvalReport", spec: Spec, exit_code: int) -> Outcome:
-    from fairspec.report.evaluation import measurement_lines, render_evaluation
+    from fairspec.report.evaluation import finding_lines, render_evaluation
+    from fairspec.report.ledger import ledger_lines
 
     statements = []
     for requirement, result in zip(spec.requirements, report.requirements, strict=True):
-        details = [
-            *(() if result.value is None or not result.measure else measurement_lines(result, result.value)),
-            result.reason,
-        ]
+        details = (" ".join(line.split()) for line in finding_lines(result, Style()))
         text = " ".join(result.text.split()) + (f" as {result.name}" if result.name else "")
-        statements.append(Statement(result.verdict, text, "; ".join(filter(None, details)), requirement.span))
+        statements.append(Statement(result.verdict, text, "; ".join(details), requirement.span))
     judged = {(result.path, result.line): result.verdict for result in report.requirements}
     for each in report.skipped:
         own = judged.get((each.path, each.line))
@@ -133,7 +133,8 @@ def evaluated(report: "EvalReport", spec: Spec, exit_code: int) -> Outcome:
             statements.append(Statement(verdict, text, each.reason, _line(each.path, each.line)))
     text = render_evaluation(report, Style())
     verdict = REPORT_ONLY if report.is_report_only else report.verdict
-    return Outcome(report.spec, report.data, verdict, exit_code, text, report.diagnostics, statements)
+    ledger = list(map(plain, ledger_lines(report.ledger, report.spec)))
+    return Outcome(report.spec, report.data, verdict, exit_code, text, report.diagnostics, statements, ledger)
 
 
 def _line(path: str, line: int) -> Span:

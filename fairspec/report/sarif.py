@@ -24,12 +24,14 @@ def render(run: Run) -> str:
     results = [
         _result(run, outcome, finding) | {"ruleIndex": rules.index(finding.rule)} for outcome, finding in findings
     ]
-    entry = {
+    entry: Json = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": run.exit_code != 2, "exitCode": run.exit_code}],
         "columnKind": "unicodeCodePoints",
         "results": results,
     }
+    if ledgers := {outcome.subject: list(outcome.ledger) for outcome in run.outcomes if outcome.ledger}:
+        entry["properties"] = {"ledgers": ledgers}
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [entry]}, indent=2)
 
 

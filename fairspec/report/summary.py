@@ -24,6 +24,7 @@ def _details(outcome: Outcome) -> list[list[str]]:
         rows = [_row(each) for each in outcome.statements]
         overview = table([["Verdict", "Statement", "Finding"], *rows]) if rows else ["The spec has no requirements."]
         remarks = [f"- {each.severity}: {escaped(each.message)}" for each in outcome.diagnostics]
+        remarks += [f"- {escaped(line)}" for line in outcome.ledger]
         report = [["<details><summary>Full report</summary>"], block(outcome.text), ["</details>"]]
         return [overview, *filter(None, [remarks]), *report]
     return [block(outcome.text)] if outcome.diagnostics or outcome.statements else []

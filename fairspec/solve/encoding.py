@@ -93,9 +93,9 @@ class Encoder:
             terms.choose(f"(= (> {band.variables[1]} 0.0) {inhabited})", (inhabited,) if figure.bottom else ())
         if figure.bottom and figure.bottom is not UNIT:
             named, _, naming = terms.named(figure)
-            terms.piece.shortcuts.append((naming, all_of(_fits(demand.claim, is_reference, named, UNIT, {edge: 1}))))
+            terms.piece.shortcuts.append((naming, all_of(in_band(demand.claim, is_reference, named, UNIT, {edge: 1}))))
         terms.piece.uses.append(band)
-        fits = _fits(demand.claim, is_reference, figure.top, figure.bottom, terms.times(edge, figure.bottom))
+        fits = in_band(demand.claim, is_reference, figure.top, figure.bottom, terms.times(edge, figure.bottom))
         if inhabited and figure.bottom is UNIT:
             terms.choose(f"(=> {inhabited} {all_of(fits)})", tuple(fits))
         else:
@@ -142,7 +142,7 @@ class Encoder:
             terms.choose(f"(= {text(scaled(figure.top, demand.steps))} (to_real {terms.fresh('k')}))")
 
 
-def _fits(claim: Parity, is_reference: bool, top: Linear, bottom: Linear, edge: Linear) -> list[Row]:
+def in_band(claim: Parity, is_reference: bool, top: Linear, bottom: Linear, edge: Linear) -> list[Row]:
     """`top / bottom` lies in the band. `edge` is `bottom` times the band's lowest value, or for a ratio its highest,
     or against a reference that group's value."""
     if is_reference or claim.ratio == 1 or (claim.ratio is None and not claim.within):

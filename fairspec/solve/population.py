@@ -14,6 +14,7 @@ from fairspec.diagnostics.wording import code_listing
 from fairspec.model.bins import Bin
 from fairspec.model.spec import BeliefTable, Spec
 from fairspec.model.values import fold
+from fairspec.table.judge import is_large_enough
 from fairspec.table.rows import RowFinder
 
 MOST_GROUPS = 5_000
@@ -63,13 +64,15 @@ class Population:
     def is_inhabited(self, scope: Scope) -> bool:
         return scope in self._inhabited(dimensions_of(scope))
 
-    def judged(self, dimensions: Iterable[str]) -> list[Scope]:
-        return [scope for scope in self.scopes(dimensions) if self.is_judged(scope)]
+    def judged(self, grouping: Iterable[str], given: tuple[str, ...] = ()) -> list[Scope]:
+        return [scope for scope in self.scopes((*grouping, *given)) if self.is_judged(scope, projected(scope, given))]
 
-    def is_judged(self, scope: Scope) -> bool:
+    def is_judged(self, scope: Scope, stratum: Scope) -> bool:
+        """Unless the shares show that it is too small."""
         least = self.spec.min_group
         share = self.share(scope) if least and least.is_share else None
-        return least is None or share is None or share[1] >= least.size
+        whole = self.share(stratum) if share else None
+        return share is None or whole is None or is_large_enough(self.spec, share[1], whole[0])
 
     def kinds(self, scope: Scope, segments: tuple[Bin, ...]) -> tuple[Kind, ...]:
         """The kinds of people that the spec's conditions allow in `scope`."""

@@ -1,19 +1,21 @@
 """Whether a requirement holds on a table's point figures, compared exactly."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import BIN, COMPARISONS, EVERYONE, Number, Scope
+from fairspec.catalog.expression import BIN, COMPARISONS, EVERYONE, Scope
 from fairspec.model.claims import Bound, GroupClaim, Parity
-from fairspec.model.spec import Grouping, Requirement
-from fairspec.table.table import CellTable
+from fairspec.model.spec import Grouping, Requirement, Spec
+from fairspec.table.table import Amount, CellTable
 
 Verdict = Literal["pass", "fail", "inconclusive"]
-Doubt = Literal["undefined", "too few groups", "no reference group", "ratio undefined"]
+Doubt = Literal["undefined", "too few groups", "no reference group", "ratio undefined", "unknown outcomes"]
 Figures = dict[Scope, Fraction]
+Judged = Callable[[Scope, Scope], bool]
+"""Whether a group is large enough, given its stratum."""
 
 
 class Finding(NamedTuple):
@@ -32,32 +34,48 @@ class Finding(NamedTuple):
     doubt: Doubt | None = None
     undefined: tuple[Scope, ...] = ()
     reference: Scope | None = None
+    grouping: Grouping = ()
+    figures: Figures | None = None
+    """Of a parity's groups. Where outcomes are missing, they are those of the world that suits it best."""
+    ends: tuple[Fraction, Fraction] | None = None
+    """Where outcomes are missing, the least and the most that `value` can be."""
+    most_excess: Fraction | None = None
+    """And the most that `excess` can be."""
 
 
 def overall(verdicts: list[Verdict]) -> Verdict:
     return "fail" if "fail" in verdicts else "inconclusive" if "inconclusive" in verdicts else "pass"
 
 
-def is_judged(table: CellTable, scope: Scope) -> bool:
-    least = table.spec.min_group
-    if least is None or scope == EVERYONE:
+def stratum_of(scope: Scope, given: Grouping) -> Scope:
+    return tuple([pair for pair in scope if pair[0] in given])
+
+
+def is_large_enough(spec: Spec, size: Amount, stratum_size: Amount) -> bool:
+    least = spec.min_group
+    return least is None or size >= least.size * (stratum_size if least.is_share else 1)
+
+
+def is_judged(table: CellTable, scope: Scope, stratum: Scope = EVERYONE) -> bool:
+    if table.spec.min_group is None or scope == EVERYONE:
         return True
     people = table.sample or table
-    return people.size(scope) >= least.size * (people.size(EVERYONE) if least.is_share else 1)
+    return is_large_enough(table.spec, people.size(scope), people.size(stratum))
 
 
-def judge(requirement: Requirement, table: CellTable, judged: Callable[[Scope], bool] | None = None) -> list[Finding]:
+def judge(requirement: Requirement, table: CellTable, judged: Judged | None = None) -> list[Finding]:
     """A finding for each claim, grouping and stratum; never an empty list for a requirement on groups."""
-    judged = judged or partial(is_judged, table)
+    judged, given = judged or partial(is_judged, table), requirement.given
     findings: list[Finding] = []
     for claim in requirement.group_claims:
         for grouping in requirement.across:
             if isinstance(claim, Parity):
-                found = list(_parities(claim, grouping, requirement.given, table, judged))
+                found = list(_parities(claim, grouping, given, table, judged))
             else:
-                scopes = table.scopes(grouping + requirement.given)
-                found = [judge_bound(claim, scope, table) for scope in scopes if judged(scope)]
-            findings += found or [Finding(claim, "inconclusive", (), doubt="too few groups")]
+                scopes = table.scopes(grouping + given)
+                found = [judge_bound(claim, each, table) for each in scopes if judged(each, stratum_of(each, given))]
+            found = found or [Finding(claim, "inconclusive", (), doubt="too few groups")]
+            findings += [finding._replace(grouping=grouping) for finding in found]
     return findings
 
 
@@ -65,46 +83,46 @@ def judge_bound(claim: Bound, scope: Scope, table: CellTable) -> Finding:
     left, right = table.value(claim.left, scope), table.value(claim.right, scope)
     if left is None or right is None:
         return Finding(claim, "inconclusive", (scope,), doubt="undefined", undefined=(scope,))
-    excess = abs(left - right) if claim.symbol == "==" else left - right if "<" in claim.symbol else right - left
-    value = right if isinstance(claim.left, Number) else left
+    value = left if claim.shown is claim.left else right
     verdict: Verdict = "pass" if COMPARISONS[claim.symbol](left, right) else "fail"
-    return Finding(claim, verdict, (scope,), value, excess, ((scope, value),))
+    return Finding(claim, verdict, (scope,), value, claim.excess(left - right), ((scope, value),))
 
 
-def _parities(
-    claim: Parity, grouping: Grouping, given: tuple[str, ...], table: CellTable, judged: Callable[[Scope], bool]
-) -> Iterator[Finding]:
-    """A stratum in which one group stands alone has nothing to compare, and is passed over."""
+def strata_of(claim: Parity, grouping: Grouping, given: Grouping, table: CellTable) -> list[list[Scope]]:
+    """The groups that a parity would compare with each other, whatever their size."""
     layers = (*given, BIN) if claim.in_each_bin else given
     strata: dict[Scope, list[Scope]] = defaultdict(list)
     for scope in table.scopes(grouping + layers):
-        if judged(scope):
-            strata[tuple(pair for pair in scope if pair[0] in layers)].append(scope)
-    for groups in strata.values():
-        if len(groups) > 1:
+        strata[stratum_of(scope, layers)].append(scope)
+    return list(strata.values())
+
+
+def _parities(
+    claim: Parity, grouping: Grouping, given: Grouping, table: CellTable, judged: Judged
+) -> Iterator[Finding]:
+    """A stratum in which one group stands alone has nothing to compare, and is passed over."""
+    for scopes in strata_of(claim, grouping, given, table):
+        stratum = stratum_of(scopes[0], given)
+        if len(groups := tuple([scope for scope in scopes if judged(scope, stratum)])) > 1:
             reference = table.spec.reference_of(groups[0], grouping) if claim.versus_reference else None
-            yield _parity(claim, tuple(groups), reference, table)
+            yield judge_parity(claim, groups, reference, {scope: table.value(claim.metric, scope) for scope in groups})
 
 
-def _parity(claim: Parity, groups: tuple[Scope, ...], reference: Scope | None, table: CellTable) -> Finding:
-    values = {scope: table.value(claim.metric, scope) for scope in groups}
+def judge_parity(
+    claim: Parity, groups: tuple[Scope, ...], reference: Scope | None, values: Mapping[Scope, Fraction | None]
+) -> Finding:
     figures = {scope: value for scope, value in values.items() if value is not None}
     undefined = tuple(scope for scope in groups if scope not in figures)
-    unsettled = Finding(claim, "inconclusive", groups, doubt="undefined", undefined=undefined, reference=reference)
+    unsettled = Finding(
+        claim, "inconclusive", groups, doubt="undefined", undefined=undefined, reference=reference, figures=figures
+    )
     if reference is not None and reference not in groups:
         return unsettled._replace(doubt="no reference group")
     if len(figures) < 2 or reference in undefined:
         return unsettled
 
-    measured = []
     pairs = _extreme_pairs(claim, figures, reference)
-    for low, high in pairs:
-        if claim.ratio is None:
-            gap = figures[high] - figures[low]
-            measured.append((gap - claim.within, gap, low, high))
-        elif figures[high] > 0:
-            ratio = figures[low] / figures[high]
-            measured.append((claim.ratio - ratio, ratio, low, high))
+    measured = [(*found, low, high) for low, high in pairs if (found := _measure(claim, figures[low], figures[high]))]
     if not measured:
         return unsettled._replace(doubt="ratio undefined")
 
@@ -117,6 +135,25 @@ def _parity(claim: Parity, groups: tuple[Scope, ...], reference: Scope | None, t
     if len(measured) < len(pairs):
         return finding._replace(doubt="ratio undefined")
     return finding._replace(verdict="pass", doubt=None)
+
+
+def groups_at_fault(finding: Finding) -> list[Scope]:
+    """Those that are past the limit from the reference group, or else from the highest."""
+    claim, figures = finding.claim, finding.figures
+    if finding.verdict != "fail" or not (isinstance(claim, Parity) and figures):
+        return list(finding.groups) if finding.verdict == "fail" else []
+    base = max(figures.values()) if finding.reference is None else figures[finding.reference]
+    pairs = {
+        scope: (each, base) if each <= base or claim.only_downwards else (base, each) for scope, each in figures.items()
+    }
+    return [scope for scope, pair in pairs.items() if (found := _measure(claim, *pair)) and found[0] > 0]
+
+
+def _measure(claim: Parity, low: Fraction, high: Fraction) -> tuple[Fraction, Fraction] | None:
+    """How far two figures are past the limit, and their gap or ratio."""
+    if claim.ratio is None:
+        return high - low - claim.within, high - low
+    return (claim.ratio - low / high, low / high) if high > 0 else None
 
 
 def _extreme_pairs(claim: Parity, figures: Figures, reference: Scope | None) -> list[tuple[Scope, Scope]]:

@@ -70,6 +70,23 @@ class Ranks:
                 total += int(above.sum() if power == 1 else (above.astype(object) ** power).sum())
         return total * self._unit**power
 
+    def sums_above(self, cell: Cell, threshold: Fraction, whole: tuple[Amount, Amount]) -> tuple[Amount, Amount]:
+        """The mass and the score total of those above a score. `whole` has both for everyone in the cell."""
+        scores, counts = self._joined([cell])
+        is_above = scores > float(threshold)
+        if is_above.all() or not is_above.any():
+            return whole if is_above.all() else (0, 0)
+        weights = (np.ones(len(scores), np.int64) if counts is None else counts)[is_above].astype(object)
+        # As in every sum, a score has 15 digits.
+        power = 14 - math.floor(math.log10(np.abs(scores).max()))
+        digits = np.rint(scores[is_above] * 10.0**power).astype(np.int64).astype(object)
+        return int(weights.sum()) * self._unit, int(np.dot(weights, digits)) * self._unit / Fraction(10) ** power
+
+    def reweighted(self, factors: Mapping[Cell, Fraction]) -> "Ranks":
+        """Of the cells in `factors`."""
+        kept = ((cell, each) for cell, each in self._batches.items() if cell in factors)
+        return Ranks({cell: [b._replace(unit=b.unit * factors[cell]) for b in each] for cell, each in kept}, self._bins)
+
     def ordered_pairs(self, cells: Sequence[Cell]) -> Fraction:
         if sum([len(batch.scores) for cell in cells for batch in self._batches[cell]]) < _CHUNK:
             return self._pairs_among(cells) * self._unit**2

@@ -158,14 +158,25 @@ class _Exact(NamedTuple):
         return [each.name for each in self.table.spec.bins]
 
     def sqrt(self, value: Fraction) -> Fraction:
-        """Exact where the root is rational, and good to 30 digits elsewhere."""
-        if value < 0:
-            raise UndefinedError
-        scale = 10**30
-        return Fraction(math.isqrt(value.numerator * value.denominator * scale**2), value.denominator * scale)
+        return square_root(value)
 
     def reference(self, scope: Scope) -> Scope:
         spec = self.table.spec
         if not any((attribute := spec.attribute(name)) and attribute.reference for name, _ in scope):
             raise UndefinedError
         return spec.reference_of(scope)
+
+
+def square_root(value: Fraction) -> Fraction:
+    """Exact where the root is rational, and good to 30 digits elsewhere."""
+    if value < 0:
+        raise UndefinedError
+    scale = 10**30
+    return Fraction(math.isqrt(value.numerator * value.denominator * scale**2), value.denominator * scale)
+
+
+def approximate(number: Amount) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf

@@ -19,7 +19,7 @@ def judged(data, rule, head="score s"):
 
 
 def brute_force(frame, distance, within):
-    """The share of wronged rows, and the widest gap above each row that has one."""
+    """The share of wronged rows, the gap in each close pair that has one, and the share with a neighbour."""
     a, b, s, w = ([Fraction(str(value)) for value in frame[name]] for name in "absw")
     kinds, reaches = list(frame["kind"]), []
     for column in (a, b):
@@ -27,13 +27,15 @@ def brute_force(frame, distance, within):
         reaches.append(
             distance**2 * sum((x - mean) ** 2 * weight for x, weight in zip(column, w, strict=True)) / sum(w)
         )
-    gaps = {
+    close = {
         (i, j): abs(s[i] - s[j])
         for i, j in combinations(range(len(frame)), 2)
-        if w[i] and w[j] and kinds[i] == kinds[j] and abs(s[i] - s[j]) > within
+        if w[i] and w[j] and kinds[i] == kinds[j]
         if (a[i] - a[j]) ** 2 <= reaches[0] and (b[i] - b[j]) ** 2 <= reaches[1]
     }
-    return sum(w[row] for row in {row for pair in gaps for row in pair}) / sum(w), gaps
+    gaps = {pair: gap for pair, gap in close.items() if gap > within}
+    wronged, compared = (sum(w[row] for row in set().union(*pairs)) / sum(w) for pairs in (gaps, close))
+    return wronged, gaps, compared
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -49,12 +51,13 @@ def test_agrees_with_every_pair(seed, monkeypatch, tmp_path):
         g="one",
     )
     distance, within = random.choice(["0", "0.1", "0.5", "1", "9"]), random.choice(["0", "0.1", "0.3", "0.7"])
-    share, gaps = brute_force(frame, Fraction(distance), Fraction(within))
+    share, gaps, compared = brute_force(frame, Fraction(distance), Fraction(within))
     frame.to_csv(tmp_path / "rows.csv", index=False)
     data = tmp_path / "rows.csv" if seed % 2 else frame
     result = judged(data, f"(a, kind, b) distance {distance} within {within} except 30%", "score s\nweight w")
     assert result.value == pytest.approx(float(share), abs=1e-12)
-    assert result.verdict == ("fail" if share > Fraction(3, 10) else "pass")
+    assert result.verdict == ("fail" if share > Fraction(3, 10) else "pass" if compared >= 0.1 else "inconclusive")
+    assert result.coverage == pytest.approx(float(compared), abs=1e-12)
     widest = {}
     for pair, gap in gaps.items():
         lower = min(pair, key=frame["s"].get)
@@ -70,7 +73,7 @@ def test_a_gap_of_exactly_the_tolerance_passes(within, verdict):
 
 
 @pytest.mark.parametrize("kind", ["float64", "float32", "Float32", "str", "category"])
-@pytest.mark.parametrize(("distance", "verdict"), [("2", "fail"), ("1.99999999999999999999", "pass")])
+@pytest.mark.parametrize(("distance", "verdict"), [("2", "fail"), ("1.99999999999999999999", "inconclusive")])
 def test_rows_exactly_the_distance_apart_are_close(distance, verdict, kind):
     data = {"a": pd.Series([0.1, 0.7]).astype(kind), "s": [0, 1]}
     assert judged(data, f"(a) distance {distance} within 0").verdict == verdict
@@ -84,14 +87,14 @@ def test_a_share_of_exactly_the_exception_passes():
 
 @pytest.mark.parametrize("lacking", [None, "?", 99])
 def test_a_missing_value_never_passes_until_it_is_left_out(lacking):
-    data, rule, head = {"a": [1, 2, lacking], "s": [0.5, 0.5, 1]}, "(a) distance 1 within 0", 'score s\nmissing "?", 99'
+    data, rule, head = {"a": [1, 1, lacking], "s": [0.5, 0.5, 1]}, "(a) distance 1 within 0", 'score s\nmissing "?", 99'
     result = judged(data, rule, head)
     assert result.verdict == "inconclusive"
     assert judged(data, rule, f"{head}\n{result.reason.split('`')[-2]}").verdict == "pass"
     assert judged({"a": [1, 1, lacking], "s": [0, 1, 1]}, rule, head).verdict == "fail"
 
 
-@pytest.mark.parametrize("values", [["1", "1.01", "NA"], ["$100", "$101", "$9,000"], [1, 1.01, np.inf]])
+@pytest.mark.parametrize("values", [["1", "1.01", "unsure"], ["$100", "$101", "$9,000"], [1, 1.01, np.inf]])
 def test_numbers_are_never_compared_as_text(values):
     result = judged({"a": values, "s": [0, 1, 1]}, "(a) distance 1 within 0")
     assert result.verdict == "inconclusive"

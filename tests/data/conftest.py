@@ -9,6 +9,7 @@ import fairspec
 SPECS = {
     "decisions": """
         protected race
+        not missing NA
         protected age { young < 30, older = * }
         outcome repaid
         decision approved favorable
@@ -18,6 +19,7 @@ SPECS = {
     """,
     "scores": """
         protected race
+        not missing NA
         outcome repaid
         score risk
         decision flagged = risk > 0.3 adverse
@@ -27,6 +29,7 @@ SPECS = {
     """,
     "amounts": """
         protected race
+        not missing NA
         outcome amount continuous
         score guess in any
         report mae, rmse, mean_error
@@ -67,6 +70,7 @@ def same_as_file(request, table, tmp_path):
 
     def check(data):
         found = fairspec.evaluate(spec, data)
-        assert found.model_dump(exclude={"data", "diagnostics"}) == expected.model_dump(exclude={"data", "diagnostics"})
+        own = {"data": True, "diagnostics": True, "ledger": {"origins"}}
+        assert found.model_dump(exclude=own) == expected.model_dump(exclude=own)
 
     return check

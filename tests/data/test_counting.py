@@ -8,10 +8,7 @@ import pandas as pd
 import pytest
 
 from fairspec.data import counting, limits
-from fairspec.data.opening import open_source
 from fairspec.data.options import ReadOptions
-from fairspec.data.plan import plan_for
-from fairspec.data.tally import tallies
 from fairspec.diagnostics import DataError
 from fairspec.language.loading import parse
 
@@ -46,7 +43,9 @@ def test_sums_are_exact(tmp_path, seed):
 @pytest.mark.parametrize(
     ("condition", "values", "kept"),
     [
-        ("x is not missing", ["a", "", " ", "\u00a0", None, "NaN", "Nan", "NA"], 3),
+        ("x is not missing", ["a", "", " ", "\u00a0", None, "NaN", "NULL\u00a0", "n/a", "-", "Nana"], 2),
+        ("x is not missing\nnot missing Nan, NA", ["a", "Nan", "NA", "null"], 3),
+        ("x is not missing", ["1", "2024-03-01", "3 Jan 2024", "NA", "None"], 3),
         ('x is not missing\nmissing Unknown, 99, "?"', ["a", " UNKNOWN", "99.0", "?", "099", "98"], 3),
         ('x >= "2024-03-01"', ["2024-02-29", "2024-03-01", "2024-03-01T10:00", "2025-01-01", None], 3),
         ("x > 0 and x != 1", ["01", "1", "1.0", "2", "0", "1e-400"], 3),
@@ -56,15 +55,18 @@ def test_sums_are_exact(tmp_path, seed):
 )
 def test_where(condition, values, kept):
     counts = count(f"protected y\nwhere {condition}", pd.DataFrame({"x": values, "y": 2}))
-    assert sum(counts.rows.values()) == kept
+    assert sum(counts.table.rows.values()) == kept
 
 
-def test_many_values_make_few_tallies():
+def test_many_values_make_few_tallies(monkeypatch):
+    monkeypatch.setattr("fairspec.data.tally.MAX_CELLS", 100)
     size = 5000
     days = pd.date_range("2020-01-01", periods=size, freq="h")
     frame = pd.DataFrame({"id": [f"id{n}" for n in range(size)], "s": [n / size for n in range(size)], "day": days})
-    plan = plan_for(parse('score s\nmissing "?"\nwhere id is not missing and day > "2020-03-01"'), None)
-    assert len(tallies(plan, open_source(frame, (), ReadOptions()))) < 30
+    frame = frame.assign(other=frame.s[::-1].to_numpy(), later=days[::-1])
+    text = 'score s\nmissing "?"\nwhere id is not missing and day > "2020-03-01"\nwhere s >= `other` or day < `later`'
+    kept = (days >= "2020-03-02") & ((frame.s >= frame.other) | (frame.day.dt.date < frame.later.dt.date))
+    assert count(text, frame).ledger.kept.rows == kept.sum()
 
 
 @pytest.mark.parametrize("size", [limits.MAX_GROUPS + 1, limits.MAX_CELLS + 1])
@@ -79,8 +81,8 @@ def test_an_identifier_is_not_a_group(size):
         ("protected x { F, M }", ["F", "M", "X"], r"(?s)`X`, which no group takes.*data row 3"),
         ("decision d = x", [1, 2], "decision d = x == 2"),
         ("decision d = x == Hired", ["Offer", "Declined"], "holds `Declined` and `Offer`"),
-        ("decision d = x == 1", [True, False], "no row has `1`"),
-        ("decision d = x", [1, None], "where x is not missing"),
+        ("decision d = x == 1", ["Offer", "Declined"], "no row has `1`"),
+        ("decision d = x", [1, 0, None], "where x is not missing"),
         ("weight x", [1, -0.5], "`-0.5`, not a weight"),
         ("weight x", [0, 0], "weight of 0"),
         ("score x { Low, High }", ["low", "Mid"], "`Mid`, not a rating"),
@@ -96,4 +98,4 @@ def test_nonconforming_data(text, values, cause):
 
 def test_rows_that_where_drops_need_not_conform():
     frame = pd.DataFrame({"x": ["F", "X"], "d": ["yes", "maybe"]})
-    assert sum(count("protected x { F, M }\ndecision d\nwhere d != maybe", frame).rows.values()) == 1
+    assert sum(count("protected x { F, M }\ndecision d\nwhere d != maybe", frame).table.rows.values()) == 1

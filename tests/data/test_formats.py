@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import closing
 
 import duckdb
 import openpyxl
@@ -17,8 +16,8 @@ import pytest
 
 import fairspec
 from fairspec import DataError
-from fairspec.data.opening import open_source
 from fairspec.data.options import ReadOptions
+from fairspec.data.sources.opening import opened
 
 SPEC = "protected group\ndecision hired\nrequire demographic_parity"
 CLEAN = "group,hired\na,1\na,1\nb,0\nb,1\n"
@@ -149,12 +148,12 @@ def test_totals(tmp_path):
     assert rates(saved(tmp_path / "a.csv", "loss,group,x\npart,a,5\ntotal,a,5\npart,b,0\ntotal,b,5"), spec) == RATES
     with pytest.raises(DataError, match="`b Total`, which looks like a total"):
         rates(saved(tmp_path / "a.csv", rows + ",b Total,5\n,Grand Total,15\n"), spec)
-    for extra, cause in ((",Total,10", "looks like a total"), ("id,group,hired", "looks like a header")):
-        path = saved(tmp_path / "a.csv", rows.replace("x", "hired").replace("3,b", extra + "\n3,b"))
-        worded = spec.replace("= x > 0", '= hired in { 5, "hired" }' if "header" in cause else "= hired > 0")
-        with pytest.raises(DataError, match=f"(?s){cause}.*data row 3") as refusal:
-            rates(path, worded)
-        assert rates(path, f"{worded}\n{refusal.value.diagnostics[0].help[0].split('`')[1]}") == RATES
+    joined = saved(tmp_path / "a.csv", rows.replace("3,b", "id,group,x\n3,b"))
+    assert rates(joined, spec) == RATES
+    path = saved(tmp_path / "a.csv", rows.replace("3,b", ",Total,10\n3,b"))
+    with pytest.raises(DataError, match=r"(?s)looks like a total.*data row 3") as refusal:
+        rates(path, spec)
+    assert rates(path, f"{spec}\n{refusal.value.diagnostics[0].help[0].split('`')[1]}") == RATES
     firm = saved(tmp_path / "a.csv", CLEAN.replace("b", "Total"))
     assert rates(firm, SPEC.replace("group", "group { a, Total }")) == RATES
 
@@ -208,7 +207,7 @@ def test_standard_input_and_pool(tmp_path, fairspec_command):
 @pytest.mark.parametrize("title", ["", "Hires\n\n", "Hires, 2026\n", "Hires;;\nMade by:;HR;\n;;\n", "sep=;\n"])
 @pytest.mark.parametrize("rows", ["id;group;x\n1;a;0,5\n2;b;1,5\n3;b;2,5\n", "id;group;x\nk;a;y\nl;b;n\n"])
 def test_header_when_no_columns_are_wanted(tmp_path, title, rows):
-    with closing(open_source(saved(tmp_path / "a.csv", title + rows), (), ReadOptions())) as source:
+    with opened(saved(tmp_path / "a.csv", title + rows), (), ReadOptions()) as source:
         assert source.names == ["id", "group", "x"]
 
 

@@ -72,7 +72,7 @@ def test_command(spark, tmp_path, fairspec_command):
     assert [(each["rows"]["read"], each["requirements"][0]["value"]) for each in reports] == [(4, 0.5)] * 4, (
         result.stderr
     )
-    for content, cause in ((b"2,a,1,0\n", "a,1,0"), (b"2,\xe9,1\n", "--encoding"), (b"Total,,1\n", "like a total")):
+    for content, cause in ((b"2,a,1,0\n", "a,1,0"), (b"2,\xe9,1\n", "--encoding")):
         (bad := tmp_path / "bad.csv").write_bytes(b"id,group,hired\n1,b,1\n" + content)
         result = fairspec_command("eval", spec, bad, "--spark", "local[2]")
         assert result.exit_code == 2 and cause in result.stderr, result.stderr

@@ -99,4 +99,4 @@ def test_people_of_unknown_group_are_counted_by_weight():
     frame = pd.DataFrame({"g": ["a", "b", None, None], "d": [1, 0, 1, 0], "w": [5, 5, 7, 30]})
     result = fairspec.evaluate(fairspec.parse("protected g\ndecision d\nweight w"), frame)
     assert [(each.rows, each.people) for each in result.left_out] == [(2, 37)]
-    assert "2 rows of weight 37 with no `g`" in str(result)
+    assert "37 people in 2 rows with no `g`" in str(result)

@@ -134,9 +134,9 @@ def test_what_was_not_tested_is_reported():
 def test_missing_values_are_left_out():
     frame = chain(1000, 1)
     holed = frame.astype(object)
-    holed.loc[:49, "z"], holed.loc[50:99, "y"], holed.loc[100:149, "y"] = "?", -99, None
-    assert "holds `?` among its numbers" in note(CHAIN, holed)
-    result = measured(CHAIN + 'missing "?", -99', holed, "z")
+    holed.loc[:49, "z"], holed.loc[50:99, "y"], holed.loc[100:149, "y"] = "unsure", -99, None
+    assert "holds `unsure`, and is neither" in note(CHAIN, holed)
+    result = measured(CHAIN + "missing unsure, -99", holed, "z")
     assert result == pytest.approx(measured(CHAIN, frame[150:], "z")._replace(incomplete=0.15))
 
 

@@ -61,7 +61,7 @@ def test_two_groups_are_covered_at_every_rate(sizes):
     rates = np.linspace(0.01, 0.99, 50)
     chances = [stats.binom.pmf(range(size + 1), size, rates[:, None]) for size in sizes]
     for claim in (GAP, RATIO):
-        lows, highs = np.array([[worst_pair(claim, (a, b), None, True) for a in first] for b in second]).T
+        lows, highs = np.array([[worst_pair(claim, (a, b), (a, b), None, True) for a in first] for b in second]).T
         for (i, p), (j, q) in product(enumerate(rates), repeat=2):
             truth = abs(p - q) if claim is GAP else min(p, q) / max(p, q)
             assert chances[0][i] @ ((lows <= truth) & (truth <= highs)) @ chances[1][j] >= 0.95
@@ -74,7 +74,7 @@ def test_simulated_gaps_and_ratios_are_covered(groups, size, spread):
     for counts in stats.binom.rvs(size, rates, size=(400, groups), random_state=1).tolist():
         estimates = [proportion(hits, size - hits, tail) for hits in counts]
         for claim, truth in ((GAP, spread), (RATIO, 0.3 / max(rates))):
-            low, high = worst_pair(claim, estimates, None, True)
+            low, high = worst_pair(claim, estimates, estimates, None, True)
             held[claim] += low <= truth <= high
     assert min(held.values()) / 400 >= 0.95
 
@@ -87,7 +87,7 @@ def test_many_groups_are_bounded_as_if_every_pair_were_visited():
         for claim, combine, pick in ((GAP, minus, max), (RATIO, over, min)):
             pairs = [combine(a, b, True) for a, b in permutations(groups, 2)]
             low, high = pick(each.low for each in pairs), pick(each.high for each in pairs)
-            found = worst_pair(claim, groups, None, True)
+            found = worst_pair(claim, groups, groups, None, True)
             assert (found[0] <= low, found[1] >= high, found) == (True, True, pytest.approx((low, high), abs=0.02))
 
 

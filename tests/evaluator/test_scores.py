@@ -112,7 +112,7 @@ def test_second_moments(weight):
     own = {"mass": 1, "score": frame.wide, "squared_score": frame.wide**2}
     own |= {"error": error, "absolute_error": error.abs(), "squared_error": error**2}
     own["above_median"] = frame.wide > np.quantile(frame.wide, 0.5, weights=w, method="inverted_cdf")
-    for cell, moments in counts.moments.items():
+    for cell, moments in counts.table.moments.items():
         inside = (frame.g == cell.values[0]) & (frame.amount.notna() == bool(cell.outcome))
         assert len(moments) == 27
         for (first, second), amount in moments.items():
@@ -166,9 +166,9 @@ def test_auc_is_undefined_without_both_outcomes():
 
 
 def test_a_continuous_outcome_must_be_a_number():
-    frame = pd.DataFrame({"g": ["a", "b"], "s": [0.25, 0.35], "amount": ["3", "n/a"]})
+    frame = pd.DataFrame({"g": ["a", "b"], "s": [0.25, 0.35], "amount": ["3", "lots"]})
     text = "protected g\noutcome amount continuous\nscore s\nreport mae\n"
     with pytest.raises(DataError) as caught:
         evaluate(parse(text), frame)
-    assert caught.value.diagnostics[0].message == "column `amount` holds `n/a`, not a number"
-    assert evaluate(parse(text + 'missing "n/a"\n'), frame).groups[0].metrics["mae"].value == 2.75
+    assert caught.value.diagnostics[0].message == "column `amount` holds `lots`, not a number"
+    assert evaluate(parse(text + "missing lots\n"), frame).groups[0].metrics["mae"].value == 2.75

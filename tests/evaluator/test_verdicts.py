@@ -78,10 +78,14 @@ def test_what_needs_a_model_never_passes_without_one():
 def test_outcomes_known_only_for_the_selected():
     rows = [("a", 1, 1, 1), ("a", 0, 1, None), ("b", 1, 1, 1), ("b", 0, 1, None), (None, 1, 1, 0)]
     report = run(HEAD + "outcome y\nrequire equal_opportunity\nrequire predictive_parity", rows, "g d w y")
+    assert report.requirements[1].coverage == pytest.approx(2 / 3)
+    report = run(
+        HEAD + "outcome y\nmin_coverage 60%\nrequire equal_opportunity\nrequire predictive_parity", rows, "g d w y"
+    )
     assert [each.verdict for each in report.requirements] == ["inconclusive", "pass"]
     left_out = [(each.column, each.group.get("g"), each.rows) for each in report.left_out]
     assert left_out == [("g", None, 1), ("y", None, 2), ("y", "a", 1), ("y", "b", 1)]
-    assert "left out: 2 rows with no `y`" in render_evaluation(report, Style())
+    assert "left out: 2 people with no `y`" in render_evaluation(report, Style())
 
 
 def test_witness_weights_are_used_and_mentioned():
@@ -101,7 +105,7 @@ def test_text_leads_with_the_verdict_and_keeps_data_inert():
 def test_command_judges_each_file(tmp_path, fairspec_command):
     spec, even, skewed = tmp_path / "spec.fair", tmp_path / "even.csv", tmp_path / "skewed.csv"
     spec.write_text("protected g\ndecision d\nrequire demographic_parity")
-    even.write_text("g,d\na,1\nb,1\n")
+    even.write_text("g,d\na,1\nb,1\na,0\nb,0\n")
     skewed.write_text("g,d\na,1\nb,0\n")
     assert fairspec_command("eval", spec, even).exit_code == 0
     assert fairspec_command("eval", spec, even, skewed).exit_code == 1

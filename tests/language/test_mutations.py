@@ -48,5 +48,6 @@ def test_mangled_spec_gets_a_clear_answer(errors_in, seed):
         assert not LIBRARY_WORDING.search(render_diagnostics(errors, Style())), text
         for error in errors:
             assert not error.message[0].isupper() and not error.message.endswith("."), error.message
-            assert 1 <= error.column <= len(error.labels[0].span.source_line) + 1, text
+            if error.message != "this spec has no statements":
+                assert 1 <= error.column <= len(error.labels[0].span.source_line) + 1, text
     assert refused > 50

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from fairspec.audits.columns import Floats
+from fairspec.audits.columns import Floats, variable_in
 from fairspec.causal.worlds import indicator
+from fairspec.data.variables import UnusableColumnError
 from fairspec.model.spec import NodeValue, Spec
 from fairspec.model.values import Value, value_of
 
@@ -67,23 +68,10 @@ def observed(spec: Spec, people: People, node: str) -> Values:
     name = spec.column_behind(node)
     if name not in people.columns:
         raise NotIdentifiedError(f"the data has no column `{name}`")
-    column, missing = people.columns[name], spec.missing_in(name)
-    if column.dtype.kind in "biuf":
-        numbers = column.to_numpy(dtype=float, na_value=np.nan)
-        codes = [float(each.number) for each in missing if each.number is not None and abs(each.number) < 1e300]
-        return np.where(np.isfinite(numbers) & ~np.isin(numbers, codes), numbers, np.nan)
-    return _from_text(name, column, missing | {value_of("")})
-
-
-def _from_text(name: str, column: pd.Series[Any], missing: frozenset[Value]) -> Values:
-    codes, distinct = pd.factorize(column)
-    values = [None if (value := value_of(str(each))) in missing else value for each in distinct]
-    levels = {value: place for place, value in enumerate(dict.fromkeys(filter(None, values)))}
-    words = [value for value in levels if value.number is None]
-    if not words or all(value.truth is not None for value in levels):
-        return np.array([*(value and (value.truth if words else value.number) for value in values), None], float)[codes]
-    if len(levels) > 20 * len(words):
-        word = words[0].text[:80]
-        raise NotIdentifiedError(f"column `{name}` holds `{word}` among its numbers, and no `missing` lists it")
-    places = np.array([*(levels[value] if value else -1 for value in values), -1])
-    return pd.Categorical.from_codes(places[codes], pd.Index([value.text for value in levels]))
+    try:
+        variable = variable_in(spec, name, people.columns[name])
+    except UnusableColumnError as error:
+        raise NotIdentifiedError(str(error)) from None
+    if variable.numeric:
+        return variable.values
+    return pd.Categorical.from_codes(np.nan_to_num(variable.values, nan=-1).astype(int), pd.Index(variable.labels))

@@ -34,6 +34,9 @@ class Reading:
     features: dict[str, float]
     """For an alarm, the inputs responsible and the share of each: the largest, then any with a tenth or more."""
 
+    def __bool__(self) -> bool:
+        raise TypeError("a reading is neither true nor false; test its `alarm`")
+
 
 class Monitor:
     """Flags predictions that lean on inputs which reveal a protected attribute. Make one with `fit` or `load`."""

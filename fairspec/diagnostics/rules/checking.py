@@ -21,7 +21,8 @@ RULES = (
         "error",
         "Only a useless or flawless predictor meets these requirements together.",
         "The impossibility theorems all have exceptions, such as a coin flip or a predictor that is never wrong. A "
-        "useful predictor has 0 < fpr < tpr < 1 in each group. If you do want an exception, say so with "
+        "useful predictor has 0 < fpr < tpr < 1 in each group. On data, a parity of decisions "
+        "cannot pass when everyone has the same one. If you do want an exception, say so with "
         '`allow degenerate because "..."`.',
         bad=_UNEQUAL + "require equalized_odds\nrequire predictive_parity",
         good=_UNEQUAL + "require equalized_odds within 0.1\nrequire predictive_parity within 0.1",

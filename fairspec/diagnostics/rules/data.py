@@ -13,7 +13,7 @@ RULES: tuple[Rule, ...] = (
     Rule(
         "malformed-row",
         "error",
-        "A line of a text file has too many fields, too few, or a stray quote.",
+        "A line of a text file has too many fields, too few, or a stray quote, or a row stands above the header.",
         "Its values may have slipped into the wrong columns, so the file is refused and the line is named. Often "
         "a value holds the separator, and needs double quotes round it.",
     ),
@@ -27,8 +27,38 @@ RULES: tuple[Rule, ...] = (
     Rule(
         "missing-value",
         "error",
-        "A row has no decision, score or weight.",
-        "Dropping such rows can change a verdict, so the spec has to ask for it: `where COLUMN is not missing`.",
+        "A row has no decision or weight.",
+        "An empty decision may be a no, or may be no decision at all, and dropping the refusals would make any system "
+        "look fair. So the spec has to say which. The message gives the line for each reading.",
+    ),
+    Rule(
+        "ambiguous-missing",
+        "error",
+        "`NA` or `None` stands among words, and may be a value or the lack of one.",
+        "`NA` may be North America, and `None` may be no sanction. Say which with `missing NA in COLUMN` or "
+        "`not missing NA in COLUMN`. A value that the spec names, as a group or in a condition, is that value.",
+    ),
+    Rule(
+        "ambiguous-value",
+        "error",
+        "A value in the data may be another spelling of one that the spec names.",
+        "They differ only by a final full stop or the marks between their words. Or no row has the named value, and "
+        "some have it but for leading zeros or one slip. Read as different values, they would put people on the wrong "
+        "side of a condition. Name both, or waive this if they do differ.",
+    ),
+    Rule(
+        "ambiguous-row",
+        "error",
+        "A row may be a total, a header or a gap, or may be people.",
+        "A row that is surely nobody is passed over, and the ledger says so. This one is not sure: its label may be a "
+        "real value, or its count is not the sum of other rows. Drop it with `where`, or waive this to count it.",
+    ),
+    Rule(
+        "unused-counts",
+        "error",
+        "The data looks like a table of counts, and the spec has no `weight`.",
+        "Each kind of person has one row, beside a column with a name such as `count`. If each row counted once, every "
+        "group would look the same. Add `weight COLUMN`, or waive this if each row is one person.",
     ),
     Rule(
         "unfit-value",
@@ -70,6 +100,27 @@ RULES: tuple[Rule, ...] = (
         "A group that the spec names has no rows.",
         "Nothing is known about how that group is treated, and its value may be misspelt. A requirement across its "
         "attribute cannot pass, unless `min_group` excuses the group.",
+    ),
+    Rule(
+        "drops-unknown",
+        "warning",
+        "A `where` drops people for having no outcome or no group.",
+        "The verdict is then only about those who have one, such as the applicants who were approved. Without that "
+        "test, `eval` counts them against coverage, or finds the verdict that holds whatever their outcomes were.",
+    ),
+    Rule(
+        "excused-group",
+        "warning",
+        "A group under `min_group` misses a requirement's limit by more than chance.",
+        "`min_group` is for groups too small to say anything about. This one is large enough, even allowing for the "
+        "number of groups that were excused.",
+    ),
+    Rule(
+        "few-neighbours",
+        "warning",
+        "Under `individual_fairness`, many people have no close neighbour.",
+        "They were compared with nobody, so the result says nothing about them. Often one of the columns is a time or "
+        "an identifier, which no two rows share. Under 10%, the requirement cannot pass.",
     ),
     Rule(
         "noisy",
@@ -150,17 +201,17 @@ RULES: tuple[Rule, ...] = (
     Rule(
         "model",
         "error",
-        "The model cannot be loaded or called.",
+        "The model cannot be loaded, called or judged.",
         "A model is a fitted scikit-learn style estimator or pipeline, or a function from a pandas frame of its inputs "
-        "to one score for each row. The command imports it as `--model module:attribute`, from the working folder.",
+        "to one score for each row. The command imports it as `--model module:attribute`, from the working folder. "
+        "A file is judged as it stands, so it must hold that model's own scores and decisions.",
     ),
     Rule(
         "model-mismatch",
         "warning",
         "The model does not give the data's own scores or decisions.",
-        "Up to about 10,000 rows are scored again and compared, allowing for rounding. A difference usually "
-        "means another version of the model, or inputs that were prepared in another way. The audits of individuals "
-        "then describe a different model from the one behind the group figures.",
+        "They differ by more than rounding, which usually means another version of the model, or inputs that were "
+        "prepared in another way. Every verdict is about the model that was handed over, and not what was recorded.",
     ),
     Rule(
         "monitor",
@@ -179,7 +230,7 @@ RULES: tuple[Rule, ...] = (
         "model-unused",
         "note",
         "A model was given, and nothing needed it.",
-        "Only `counterfactual_fairness within X` and `prediction_sensitivity` call the model. Without `within`, "
-        "the graph alone decides counterfactual fairness.",
+        "No requirement reads a score or a decision, or calls the model. Without `within`, the graph alone decides "
+        "counterfactual fairness.",
     ),
 )

@@ -26,7 +26,8 @@ RULES = (
         "duplicate",
         "error",
         "Something that may be stated once is stated twice.",
-        "A spec has at most one outcome, score, decision, weight, graph, `min_group` and `confidence`, and one "
+        "A spec has at most one outcome, score, decision, weight, graph, `min_group`, `min_coverage`, `unknown` "
+        "and `confidence`, and one "
         "table of each kind for the same groups. To compare models, write a small file for each that imports the rest.",
         bad="min_group 30\nmin_group 100",
         good="min_group 30",

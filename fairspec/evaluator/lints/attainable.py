@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from fairspec.catalog.expression import EVERYONE, Quantity, Scope, needs, scopes_read
 from fairspec.catalog.metrics import BASE_RATE
@@ -11,6 +12,7 @@ from fairspec.diagnostics.wording import percent
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Grouping, Requirement
 from fairspec.model.values import scope_words
+from fairspec.table.counted import CountedTable
 from fairspec.table.judge import is_judged, judge
 from fairspec.table.table import Cell, CellTable
 
@@ -25,9 +27,9 @@ _SIMPLE_PREDICTORS = (
 """Useful predictors, as the tpr and fpr of every group."""
 
 
-def unattainable(table: CellTable, failed: Sequence[Requirement]) -> Iterator[Diagnostic]:
+def unattainable(table: CountedTable, failed: Sequence[Requirement]) -> Iterator[Diagnostic]:
     """Each way of dividing people is asked about by itself. What no predictor meets for one, none meets for all."""
-    if not table.spec.outcome or not failed:
+    if not table.spec.outcome or not failed or (table.has_unknown_outcomes and not table.spec.at_random):
         return
     requirements = [each for each in table.spec.requirements if each.group_claims]
     for dimensions in dict.fromkeys(_dimensions(each, grouping) for each in requirements for grouping in each.across):
@@ -79,7 +81,7 @@ def _is_plainly_attainable(
                 for decision, part in ((True, selected), (False, 1 - selected)):
                     cells[Cell(values, outcome, decision, None)] = {"mass": table.size(scope) * share * part}
         simple = CellTable(table.spec, dimensions, cells)
-        findings = (f for each in requirements for f in judge(each, simple, lambda scope: is_judged(table, scope)))
+        findings = (f for each in requirements for f in judge(each, simple, partial(is_judged, table)))
         if all(finding.verdict != "fail" for finding in findings):
             return True
     return False

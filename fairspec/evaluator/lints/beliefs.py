@@ -11,11 +11,11 @@ from fairspec.evaluator.noise.estimate import Estimate
 from fairspec.evaluator.noise.forms import kinds_of
 from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.evaluator.noise.sampling import weighted_share
-from fairspec.evaluator.report import approximate
 from fairspec.language.tables import ROUNDING
 from fairspec.model.spec import BeliefTable, Entry, Requirement
 from fairspec.model.values import scope_words
 from fairspec.table.judge import judge
+from fairspec.table.table import approximate
 
 _MOST_SHOWN = 4
 _ADVICE = "what `check` proved from it may not hold for these people; correct it, or check that this is the right data"

@@ -32,8 +32,8 @@ class _Observed(Population):
         update = {"tables": tables, "named_values": spec.named_values | values}
         super().__init__(spec.model_copy(update=update), tables)
 
-    def is_judged(self, scope: Scope) -> bool:
-        return is_judged(self._table, scope)
+    def is_judged(self, scope: Scope, stratum: Scope) -> bool:
+        return is_judged(self._table, scope, stratum)
 
 
 def conflict_at(table: CellTable, requirements: list[Requirement], rates: dict[Scope, Fraction]) -> list[Requirement]:

@@ -8,12 +8,11 @@ from itertools import permutations
 from fairspec.catalog.expression import Named, Scope
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.report import approximate
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Grouping, Report, Requirement
 from fairspec.model.values import scope_words
-from fairspec.table.judge import is_judged
-from fairspec.table.table import CellTable
+from fairspec.table.judge import is_judged, stratum_of
+from fairspec.table.table import CellTable, approximate
 
 MOST_GROUPS = 20
 """Every pair among this many of the largest groups is compared."""
@@ -56,8 +55,9 @@ def _reversed_pairs(
     inside: dict[Scope, dict[Scope, Fraction]] = defaultdict(dict)
     for scope in table.scopes(grouping + given):
         group = tuple(pair for pair in scope if pair[0] in grouping)
-        if group in overall and is_judged(table, scope) and (value := table.value(metric, scope)) is not None:
-            inside[group][tuple(pair for pair in scope if pair[0] in given)] = value
+        stratum = stratum_of(scope, given)
+        if group in overall and is_judged(table, scope, stratum) and (value := table.value(metric, scope)) is not None:
+            inside[group][stratum] = value
     for higher, lower in permutations(inside, 2):
         if overall[higher] > overall[lower]:
             sizes = {stratum: table.size(stratum) for stratum in inside[higher] if stratum in inside[lower]}

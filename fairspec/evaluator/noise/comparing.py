@@ -15,17 +15,20 @@ def comparisons(groups: int, has_reference: bool) -> int:
     return groups - 1 if has_reference else groups * (groups - 1) // 2
 
 
-def worst_pair(claim: Parity, groups: Sequence[Estimate], reference: Estimate | None, independent: bool) -> Limits:
-    """`groups` leaves out the reference."""
+def worst_pair(
+    claim: Parity, lower: Sequence[Estimate], higher: Sequence[Estimate], reference: int | None, independent: bool
+) -> Limits:
+    """Each group has an estimate for when it is the `lower` of a pair, and one for when it is the `higher`."""
     pairs, stand_ins = [], []
     if reference is None:
-        (lows, lowest_rest), (highs, highest_rest) = _contenders(groups, -1), _contenders(groups, 1)
-        pairs = [(groups[low], groups[high]) for low in lows for high in highs if low != high]
-        stand_ins = [(low, high) for low in lowest_rest for high in (*(groups[i] for i in highs), *highest_rest)]
-        stand_ins += [(groups[low], high) for low in lows for high in highest_rest]
+        (lows, lowest_rest), (highs, highest_rest) = _contenders(lower, -1), _contenders(higher, 1)
+        pairs = [(lower[low], higher[high]) for low in lows for high in highs if low != high]
+        stand_ins = [(low, high) for low in lowest_rest for high in (*(higher[i] for i in highs), *highest_rest)]
+        stand_ins += [(lower[low], high) for low in lows for high in highest_rest]
     else:
-        pairs = [(group, reference) for group in groups]
-        pairs += [] if claim.only_downwards else [(reference, group) for group in groups]
+        others = [place for place in range(len(lower)) if place != reference]
+        pairs = [(lower[place], higher[reference]) for place in others]
+        pairs += [] if claim.only_downwards else [(lower[reference], higher[place]) for place in others]
     two_way = reference is None or not claim.only_downwards
     if claim.ratio is None:
         gaps = [minus(high, low, independent) for low, high in (*pairs, *stand_ins)]

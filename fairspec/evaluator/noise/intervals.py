@@ -1,23 +1,25 @@
 """The intervals of one dataset: for a figure by itself, and for all that one requirement compares."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from fairspec.catalog.expression import COMPARISONS, Expression, Named, Number, Scope
+from fairspec.catalog.expression import COMPARISONS, Expression, Named, Number, Quantity, Scope, scopes_read
 from fairspec.catalog.metrics import REJECTED, SELECTED, N
-from fairspec.data.filling import Moments
 from fairspec.evaluator.noise.comparing import Limits, comparisons, extreme, worst_pair
-from fairspec.evaluator.noise.formulas import method_for, reads_other_groups
+from fairspec.evaluator.noise.estimate import Estimate
+from fairspec.evaluator.noise.formulas import Method, method_for, reads_other_groups
 from fairspec.evaluator.noise.sampling import Sampling
 from fairspec.evaluator.noise.significance import Significance, significance
-from fairspec.evaluator.report import approximate
 from fairspec.model.claims import Bound, Parity
+from fairspec.table.counted import CountedTable, scaled
 from fairspec.table.judge import Finding
-from fairspec.table.table import CellTable
+from fairspec.table.table import Amount, Cell, CellTable, approximate
+from fairspec.table.worlds import End, Worlds
 
+Key = TypeVar("Key")
 DEFAULT_LEVEL = Fraction(95, 100)
 
 
@@ -39,24 +41,68 @@ class Support(NamedTuple):
 
 
 class Intervals:
-    def __init__(self, table: CellTable, moments: Moments) -> None:
-        self.table, self.sampling = table, Sampling(table, moments)
+    def __init__(self, table: CountedTable) -> None:
+        self.table, self.sampling, self.worlds = table, Sampling(table), Worlds(table)
         self.level = table.spec.confidence.level if table.spec.confidence else DEFAULT_LEVEL
-        self.method = cache(partial(method_for, sampling=self.sampling))
+        self.method, self._ends = cache(self._method), cache(self._ends_of)
+
+    def _method(self, expression: Expression) -> Method:
+        """Where outcomes are missing, the limits lie round the figure's range."""
+        ends = self._ends(expression)
+
+        def method(scope: Scope, tail: float) -> Estimate:
+            least, most = ends(scope, tail)
+            return least if least is most else Estimate((least.value + most.value) / 2, least.low, most.high)
+
+        return method
+
+    def _ends_of(self, expression: Expression) -> Callable[[Scope, float], tuple[Estimate, Estimate]]:
+        """Estimates in the world where the figure is least, and in that where it is most."""
+        on = cache(lambda table: method_for(expression, Sampling(table)))
+        in_world = cache(lambda scope, side: self._in_world(expression, scope, side))
+        is_open = self.worlds.are_open(expression)
+
+        def ends(scope: Scope, tail: float) -> tuple[Estimate, Estimate]:
+            found = self.worlds.range(expression, scope) if is_open else None
+            if found is None:
+                only = on(self.table.view(expression, scope))(scope, tail)
+                return only, only
+            least, most = (_moved(in_world(scope, side)(scope, tail), end) for side, end in enumerate(found[:2]))
+            return least, most
+
+        return ends
+
+    def _in_world(self, expression: Expression, scope: Scope, side: int) -> Method:
+        table, found = self.table.view(expression, scope), self.worlds.range(expression, scope)
+        assert found is not None
+        world = (found.most if side else found.least).world
+        cells: dict[Cell, dict[Quantity, Amount]] = {}
+        moments: dict[Cell, dict[tuple[Quantity, Quantity], Amount]] = {}
+        scopes = scopes_read(expression, scope)
+        scopes += [table.spec.reference_of(each) for each in scopes if reads_other_groups(expression)]
+        for cell in dict.fromkeys(cell for each in scopes for cell in table.members(each)):
+            share = world.get(cell, 0)
+            for outcome, part in (
+                ((cell.outcome, 1),) if cell.outcome is not None else ((True, share), (False, 1 - share))
+            ):
+                into = cell._replace(outcome=outcome)
+                cells[into] = _plus(cells.get(into, {}), scaled(table.cells[cell], part))
+                moments[into] = _plus(moments.get(into, {}), scaled(table.moments[cell], part))
+        return method_for(expression, Sampling(table.part(cells, moments)))
 
     def tail(self, count: int = 1) -> float:
         """The chance of missing on each side, for each of `count` intervals that must all hold (Bonferroni)."""
         return max(float(1 - self.level) / (2 * count), 1e-300)
 
-    def supports(self, findings: Sequence[Finding]) -> list[Support]:
-        """For the findings that have a value, all at once."""
-        measured = [finding for finding in findings if finding.value is not None]
+    def supports(self, findings: Sequence[Finding], among: int = 0) -> list[Support]:
+        """For the findings that have a value or a range, all at once. They may have been picked from `among` more."""
+        measured = [finding for finding in findings if finding.value is not None or finding.ends]
         counts = (
-            comparisons(len(each.groups) - len(each.undefined), each.reference is not None)
+            comparisons(len(each.figures or ()), each.reference is not None)
             for each in measured
             if isinstance(each.claim, Parity)
         )
-        tail = self.tail(sum(counts) + sum(isinstance(each.claim, Bound) for each in measured) or 1)
+        tail = self.tail(max(sum(counts) + sum(isinstance(each.claim, Bound) for each in measured), among, 1))
         return [
             self._parity(each, each.claim, tail)
             if isinstance(each.claim, Parity)
@@ -65,12 +111,15 @@ class Intervals:
         ]
 
     def _parity(self, finding: Finding, claim: Parity, tail: float) -> Support:
-        method, undefined = self.method(claim.metric), set(finding.undefined)
-        estimates = {scope: method(scope, tail) for scope in finding.groups if scope not in undefined}
+        ends, scopes = self._ends(claim.metric), list(finding.figures or ())
+        least, most = zip(*(ends(scope, tail) for scope in scopes), strict=True)
         low, high = -math.inf, math.inf
-        if all(math.isfinite(each.value) for each in estimates.values()):
-            reference = None if finding.reference is None else estimates.pop(finding.reference)
-            low, high = worst_pair(claim, list(estimates.values()), reference, not reads_other_groups(claim.metric))
+        if all(math.isfinite(each.value) for each in (*least, *most)):
+            reference = None if finding.reference is None else scopes.index(finding.reference)
+            limits = partial(worst_pair, claim, reference=reference, independent=not reads_other_groups(claim.metric))
+            worst = limits(least, most)
+            best = limits(most, least) if finding.ends else worst
+            low, high = (best[0], worst[1]) if claim.ratio is None else (worst[0], best[1])
         limit = approximate(claim.within if claim.ratio is None else claim.ratio)
         excess = (low - limit, high - limit) if claim.ratio is None else (limit - high, limit - low)
         return Support(finding, _around(finding, low, high), excess)
@@ -115,7 +164,7 @@ class SelectionTest(NamedTuple):
 
 
 def overall_limits(worst: Finding, supports: Sequence[Support]) -> Limits:
-    """For a requirement's value. In truth the worst may be another group, stratum or metric than it is here."""
+    """For the worst value of one claim. In truth the worst may be another group or stratum than it is here."""
     claim = worst.claim
     if isinstance(claim, Parity):
         return extreme(max if claim.ratio is None else min, [each.limits for each in supports])
@@ -131,5 +180,18 @@ def finite(limit: float) -> float | None:
 
 
 def _around(finding: Finding, low: float, high: float) -> Limits:
-    value = approximate(finding.value or 0)
-    return min(low, value), max(high, value)
+    least, most = map(approximate, finding.ends or (finding.value or 0,) * 2)
+    return min(low, least), max(high, most)
+
+
+def _moved(estimate: Estimate, end: End) -> Estimate:
+    """A world that picks people by their score is taken, for its spread, as if it picked them at random."""
+    value = approximate(end.value)
+    if not math.isfinite(estimate.value):
+        return Estimate(value)
+    shift = 0 if math.isclose(value, estimate.value) else value - estimate.value
+    return type(estimate)(value, min(estimate.low + shift, value), max(estimate.high + shift, value))
+
+
+def _plus(sums: Mapping[Key, Amount], more: Mapping[Key, Amount]) -> dict[Key, Amount]:
+    return {key: sums.get(key, 0) + amount for key, amount in more.items()}

@@ -5,11 +5,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from fairspec.catalog.expression import Scope
-from fairspec.data.filling import Moments
 from fairspec.evaluator.noise.estimate import Estimate
 from fairspec.evaluator.noise.forms import Form, Kind
 from fairspec.evaluator.noise.means import proportion
-from fairspec.table.table import CellTable
+from fairspec.table.counted import CountedTable
 
 _ROUNDING = 1e-13
 """A variance this small beside the mean square is only what subtraction left."""
@@ -25,8 +24,8 @@ class Summary(NamedTuple):
 
 
 class Sampling:
-    def __init__(self, table: CellTable, moments: Moments) -> None:
-        self.table, self.is_survey, self._moments = table, table.sample is not None, moments
+    def __init__(self, table: CountedTable) -> None:
+        self.table, self.is_survey, self._moments = table, table.has_unequal_weights, table.moments
 
     def mass(self, scope: Scope, kinds: Collection[Kind]) -> float:
         return float(sum([sums["mass"] for kind, sums in self.table.classes(scope).items() if kind in kinds]))

@@ -1,13 +1,14 @@
 """A requirement's card: what was asked, what was found, and the plots that show it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from fairspec.catalog.expression import named_metrics
-from fairspec.evaluator.report import EvalReport, GroupFigures, RequirementResult
+from fairspec.diagnostics.wording import listing
+from fairspec.evaluator.report import Comparison, EvalReport, GroupFigures, Measurement, RequirementResult
 from fairspec.model.spec import Requirement
 from fairspec.report.html.plots import DRAWABLE, Dot, group_plot, limit_plot
 from fairspec.report.html.premises import MOST_ROWS, heading_of
@@ -30,38 +31,73 @@ class Card(NamedTuple):
     finding: str = ""
     limit: Plot | None = None
     groups: tuple[Plot, ...] = ()
+    comparisons: tuple[tuple[str, str], ...] = ()
+    """Where there are several, the verdict and the finding of each."""
 
 
 def card_of(requirement: Requirement, result: RequirementResult, report: EvalReport, with_plots: bool) -> Card:
     card = Card(result, *heading_of(requirement))
+    if len(result.comparisons) > 1:
+        card = card._replace(comparisons=tuple((each.verdict, _finding(each)) for each in result.comparisons))
+    elif result.comparisons and result.measure:
+        card = card._replace(finding=_finding(result.comparisons[0]))
     value, limit, must_be = result.value, result.limit, result.must_be
     if value is None or limit is None or must_be is None or result.measure is None:
         return card
-    metric = metric_words(result.metric or "the figure")
-    is_rate = metric.is_rate and result.measure != "ratio"
-    unit = " points" if result.measure == "gap" else "%"
-    # A near miss must not be rounded onto its limit.
-    digits = next((at for at in range(1, 15) if number(value, is_rate, at) != number(limit, is_rate, at)), 1)
-    say = partial(number, is_rate=is_rate, digits=digits, unit=unit)
-    demand = f"{_DEMANDS[must_be]} {limit * (100 if is_rate else 1):.{digits + 5}g}{unit * is_rate}"
-    places = digits if result.measure == "value" else 1
-    sides = " and ".join(
-        f"{number(each.value, metric.is_rate, places)} for {_whom(each.group)}" for each in result.worst
-    )
-    compared = "" if result.measure == "value" else f", a {result.measure} of {say(value)}"
-    finding = f"{metric.title} is {sides}{compared}. It must be {demand}."
-    if compared:
-        finding = finding.replace(". It must be", f". The {result.measure} must be")
     if not with_plots or not max(abs(value), abs(limit)) < DRAWABLE:
-        return card._replace(finding=finding)
-
+        return card
+    say, demand, is_rate = _scale(result)
     dot = Dot("", value, result.low, result.high, say(value), is_worst=True)
     draw = partial(limit_plot, dot, limit, must_be, demand, 100 if is_rate else 1, result.measure == "gap")
     ends = ["no limit" if end is None else say(end) for end in (result.low, result.high)]
-    caption = f"Allowing for chance, it is between {ends[0]} and {ends[1]}. The hatched area fails."
+    unknown = " and the missing outcomes" if result.least != result.most else ""
+    caption = f"Allowing for chance{unknown}, it is between {ends[0]} and {ends[1]}. The hatched area fails."
     title = {"gap": "The widest gap", "ratio": "The lowest ratio"}.get(result.measure or "", "The worst figure")
-    against = Plot(f"{title}, against the limit", caption, inline_svg(draw, finding))
-    return card._replace(finding=finding, limit=against, groups=tuple(_group_plots(requirement, result, report)))
+    lead = next(each for each in result.comparisons if (each.metric, each.worst) == (result.metric, result.worst))
+    against = Plot(f"{title}, against the limit", caption, inline_svg(draw, _finding(lead)))
+    return card._replace(limit=against, groups=tuple(_group_plots(requirement, result, report)))
+
+
+def _digits(found: Measurement, is_rate: bool) -> int:
+    """A near miss must not be rounded onto its limit."""
+    return next((at for at in range(1, 15) if number(found.value, is_rate, at) != number(found.limit, is_rate, at)), 1)
+
+
+def _scale(found: Measurement) -> tuple[Callable[[float | None], str], str, bool]:
+    """How to write its figure, words for its limit, and whether those are percentages."""
+    is_rate = metric_words(found.metric or "the figure").is_rate and found.measure != "ratio"
+    unit, digits = " points" if found.measure == "gap" else "%", _digits(found, is_rate)
+    limit = (found.limit or 0) * (100 if is_rate else 1)
+    demand = f"{_DEMANDS[found.must_be or '==']} {limit:.{digits + 5}g}{unit * is_rate}"
+    return partial(number, is_rate=is_rate, digits=digits, unit=unit), demand, is_rate
+
+
+def _finding(found: Comparison) -> str:
+    metric = metric_words(found.metric or "the figure")
+    by = f" by {' and '.join(found.across)}" if found.across else ""
+    if found.measure is None:
+        return f"{metric.title}{by} could not be judged."
+    say, demand, is_rate = _scale(found)
+    subject = "it" if found.measure == "value" else f"the {found.measure}"
+    is_open, sentences = found.least != found.most or found.least != found.value, []
+    if found.worst:
+        places = _digits(found, is_rate) if found.measure == "value" else 1
+        sides = " and ".join(
+            f"{number(each.value, metric.is_rate, places)} for {_whom(each.group)}" for each in found.worst
+        )
+        compared = "" if found.measure == "value" else f", a {found.measure} of {say(found.value)}"
+        sentences.append(f"{metric.title} is {sides}{compared}{', among those whose outcome is known' * is_open}.")
+    else:
+        sentences.append(f"{metric.title} is not known{by}.")
+    if is_open:
+        sentences.append(
+            f"Whatever the missing outcomes were, {subject} is from {say(found.least)} to {say(found.most)}."
+        )
+    if found.limit is not None:
+        sentences.append(f"{subject.capitalize()} must be {demand}.")
+    if any(group not in (side.group for side in found.worst) for group in found.failing):
+        sentences.append(f"Past the limit: {listing(map(_whom, found.failing), most=MOST_ROWS)}.")
+    return " ".join(sentences)
 
 
 def _whom(group: dict[str, str]) -> str:

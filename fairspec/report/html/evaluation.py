@@ -17,6 +17,7 @@ from fairspec.report.html.plots import DRAWABLE, calibration_plot
 from fairspec.report.html.premises import MOST_ROWS, Table, premises_of
 from fairspec.report.html.svg import inline_svg
 from fairspec.report.html.words import Metric, group_name, metric_words, number, size
+from fairspec.report.ledger import ledger_lines
 
 VERDICTS: dict[str, tuple[Tone, str]] = {
     "fail": ("bad", "Not met"),
@@ -45,6 +46,7 @@ def evaluation_section(report: EvalReport, evidence: Evidence, with_frontier: bo
         tally=Counter(each.verdict for each in report.requirements),
         cards=[card_of(*pair, report, at < MOST_PLOTTED) for at, pair in enumerate(pairs)],
         most_plotted=MOST_PLOTTED,
+        ledger=list(ledger_lines(report.ledger, report.spec)),
         tables=list(_tables(report)),
         curves=curves,
         group_count=group_count,
@@ -101,6 +103,8 @@ def _tables(report: EvalReport) -> Iterator[Table]:
 
 
 def _cells(figure: Figure, metric: Metric) -> tuple[str, str]:
+    if figure.least is not None and (figure.least != figure.most or figure.value is None):
+        return f"{number(figure.least, metric.is_rate)} to {number(figure.most, metric.is_rate)}", ""
     return number(figure.value, metric.is_rate), "" if figure.ratio is None else number(figure.ratio, is_rate=False)
 
 

@@ -45,7 +45,13 @@ def premises_of(spec: Spec) -> Premises:
     parts = {"Outcome": spec.outcome or spec.continuous_outcome, "Score": spec.score, "Decision": spec.decision}
     terms += [(name, each.span) for name, each in parts.items() if each]
     terms += [("Rows kept", each.span) for each in spec.filters]
-    others = {"Weight of a row": spec.weight, "Smallest group judged": spec.min_group}
+    terms += [("No value" if each.are_missing else "Real values", each.span) for each in spec.missing]
+    others = {
+        "Weight of a row": spec.weight,
+        "Smallest group judged": spec.min_group,
+        "Least share of people compared": spec.min_coverage,
+        "Outcomes that nobody knows": spec.at_random,
+    }
     terms += [(name, each.span) for name, each in others.items() if each]
     return Premises(
         spec,

@@ -2,20 +2,25 @@
 
 import csv
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fairspec.data.limits import MAX_TITLE_LINES
-from fairspec.data.margins import lacking
-from fairspec.data.source import places_of, unreadable
+from fairspec.data.options import ReadOptions
+from fairspec.data.relation import Origin, places_of, unreadable
+from fairspec.data.sources.margins import lacking
+from fairspec.data.sources.sparse import refuse_far_cells
 from fairspec.diagnostics.wording import code_listing
 
 
-def write_sheet(file: Path, path: str, wanted: Collection[str], name: str | None, target: Path) -> None:
+def write_sheet(file: Path, path: str, wanted: Collection[str], options: ReadOptions, target: Path) -> Origin:
+    refuse_far_cells(file, path, options.sheet)
     try:
         with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            sheet = _named(book, name, path) if name else _fittest(book, wanted, path)
+            sheet = _named(book, options.sheet, path) if options.sheet else _fittest(book, wanted, path)
+            others = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     except CalamineError:
         raise unreadable(path, "the file is not a workbook, or is damaged or locked with a password") from None
     rows = sheet.to_python(skip_empty_area=False)
@@ -24,12 +29,14 @@ def write_sheet(file: Path, path: str, wanted: Collection[str], name: str | None
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     with target.open("w", encoding="utf-8", newline="") as text:
-        csv.writer(text).writerows(map(_spelt, row) for row in rows)
+        spelt = partial(_spelt, decimal=options.decimal or ".")
+        csv.writer(text).writerows(map(spelt, row) for row in rows)
+    return Origin(path=path, sheet=sheet.name, unread_sheets=tuple(name for name in others if name != sheet.name))
 
 
-def _spelt(cell: object) -> object:
+def _spelt(cell: object, decimal: str = ".") -> object:
     """A spreadsheet shows and compares 15 digits, so its 0.7 - 0.2 is 0.5."""
-    return f"{cell:.15g}" if isinstance(cell, float) else cell
+    return f"{cell:.15g}".replace(".", decimal) if isinstance(cell, float) else cell
 
 
 def _named(book: CalamineWorkbook, name: str, path: str) -> CalamineSheet:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from fairspec.data.opening import parquet_parts
+from fairspec.data.sources.opening import parquet_parts
 from fairspec.diagnostics import DataError
 
 

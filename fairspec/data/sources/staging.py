@@ -8,16 +8,19 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import BinaryIO
 
-from fairspec.data.source import unreadable
+from fairspec.data.relation import unreadable
 
 BLOCK = 1 << 20
 MARK = codecs.BOM_UTF8
 
 
 def scratch(held: ExitStack) -> Path:
+    """Where the system allows, the file has no name in any folder, so no way of ending the process leaves it behind."""
+    if (descriptors := Path("/proc/self/fd")).is_dir() and sys.platform == "linux":
+        return descriptors / str(held.enter_context(TemporaryFile(prefix="fairspec-")).fileno())
     return Path(held.enter_context(TemporaryDirectory(prefix="fairspec-")), "data")
 
 
@@ -75,6 +78,13 @@ def stretch(file: Path, start: int, end: int, held: ExitStack) -> Path:
 def start_of(file: Path) -> bytes:
     with file.open("rb") as stream:
         return stream.read(4096)
+
+
+def end_of(file: Path, start: int = 0) -> bytes:
+    """The last block, or what there is from `start`."""
+    with file.open("rb") as stream:
+        stream.seek(max(start, file.stat().st_size - BLOCK))
+        return stream.read()
 
 
 def _copy(stream: BinaryIO | gzip.GzipFile, held: ExitStack) -> Path:

@@ -2,30 +2,37 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-import duckdb
-
-from fairspec.data.source import Local, file_literal, text_literal, unreadable
-from fairspec.data.staging import MARK, decoding, start_of, stretch
+from fairspec.data.engines import QueryError
+from fairspec.data.engines.duck import DuckDB, file_literal, text_literal
+from fairspec.data.relation import Field, Relation, unreadable
+from fairspec.data.sources.staging import MARK, decoding, end_of, start_of, stretch
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.model.values import fold
 
 
-class Records(Local):
+class Records(Relation):
     path: str
 
-    def __init__(self, file: Path, path: str) -> None:
-        super().__init__()
+    def __init__(
+        self, engine: DuckDB, file: Path, path: str, wanted: Collection[str], decimal: str | None, held: ExitStack
+    ) -> None:
         if start_of(file).startswith(MARK):
-            file = stretch(file, len(MARK), file.stat().st_size, self.held)
-        self.path, self._file = path, file
+            file = stretch(file, len(MARK), file.stat().st_size, held)
+        self.engine, self.path, self._file, self.decimal = engine, path, file, decimal or "."
         self._is_array = start_of(file).lstrip().startswith(b"[")
+        if self._is_array and not end_of(file).rstrip().endswith(b"]"):  # DuckDB would read as much as there is.
+            message = "the JSON array has no closing `]`, so the file may be cut short"
+            raise DataError(diagnose("malformed-row", message, help="export it again", path=path))
         shapes = self._shapes()
         if not shapes:
             raise DataError(diagnose("no-rows", "the file has no rows", path=path))
-        self._repeated = {key for keys in shapes if len(set(keys)) < len(keys) for key in keys if keys.count(key) > 1}
+        repeated = {key for keys in shapes if len(set(keys)) < len(keys) for key in keys if keys.count(key) > 1}
+        for key in sorted(key for key in repeated if fold(key) in map(fold, wanted)):
+            raise unreadable(path, f"an object has the key `{key}` twice", "rename or remove one of them")
         self._keys = _columns(shapes)
         self.names = [keys[0] for keys in self._keys]
 
@@ -38,23 +45,27 @@ class Records(Local):
             )
             try:
                 keys = "CASE WHEN starts_with(json, '{') THEN json_keys(json) END"
-                shapes = [
-                    row[0] for row in self.connection.execute(f"SELECT DISTINCT {keys} FROM {self._table}").fetchall()
-                ]
-            except duckdb.InvalidInputException:
+                sizes = f"SELECT {keys} AS names, count(*) AS size FROM {self._table} GROUP BY 1"
+                found = self.engine.rows(f"SELECT CAST(to_json(names) AS STRING) AS names, size FROM ({sizes})")
+            except QueryError:
                 continue
+            shapes, self.most_rows = (
+                [json.loads(row["names"] or "null") for row in found],
+                sum(row["size"] for row in found),
+            )
             if None not in shapes:
                 return sorted(filter(None, shapes), key=lambda keys: (-len(keys), keys))
         raise self._malformed()
 
-    def table(self, places: Sequence[int]) -> tuple[list[str], str]:
+    def table(self, places: Sequence[int]) -> tuple[list[Field], str]:
         keys = list(dict.fromkeys(key for place in places for key in self._keys[place]))
-        for key in self._repeated.intersection(keys):
-            raise unreadable(self.path, f"an object has the key `{key}` twice", "rename or remove one of them")
         pointers = ", ".join(text_literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys or ["-"])
-        fields = [", ".join(f"cells[{keys.index(key) + 1}]" for key in self._keys[place]) for place in places]
-        rows = f"SELECT json_extract_string(json, [{pointers}]) AS cells FROM {self._table} WHERE json <> '{{}}'"
-        return [f"coalesce({field})" for field in fields], f"({rows})"
+        cell, shown = "cells[{0}]", f"json_extract_string(json, [{pointers}]) AS cells"
+        if self.decimal == ",":  # JSON's own numbers have a point, whatever its text has.
+            cell = "CASE WHEN types[{0}] = 'DOUBLE' THEN replace(cells[{0}], '.', ',') ELSE cells[{0}] END"
+            shown += f", json_type(json, [{pointers}]) AS types"
+        fields = [", ".join(cell.format(keys.index(key) + 1) for key in self._keys[place]) for place in places]
+        return [Field(f"coalesce({field})") for field in fields], f"(SELECT {shown} FROM {self._table})"
 
     def _malformed(self) -> DataError:
         message = "the file is not a list of JSON objects"

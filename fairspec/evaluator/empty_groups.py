@@ -1,39 +1,10 @@
-"""Who is not in the figures: rows that lack a value, and groups that lack rows."""
-
-from collections import Counter
-from collections.abc import Iterator
+"""The groups that a spec expects, and that have no rows."""
 
 from fairspec.catalog.expression import Scope
-from fairspec.data.counting import Counts
-from fairspec.data.meaning import columns_in
-from fairspec.evaluator.report import LeftOut, approximate
 from fairspec.model.conditions import InGroups, IsMissing, OneOf, Test, holds
 from fairspec.model.spec import Attribute, Spec
 from fairspec.model.values import fold, value_of
 from fairspec.table.table import CellTable
-
-
-def left_out(counts: Counts) -> Iterator[LeftOut]:
-    spec, dimensions = counts.table.spec, counts.table.dimensions
-    for column, rows in counts.unfiltered.items():
-        yield LeftOut(column=column, rows=rows, of="everything")
-    for place, dimension in enumerate(dimensions):
-        if rows := sum(rows for cell, rows in counts.rows.items() if cell.values[place] is None):
-            mass = sum(sums["mass"] for cell, sums in counts.table.cells.items() if cell.values[place] is None)
-            people = approximate(mass) if counts.weight else None
-            yield LeftOut(column=spec.column_of(dimension), rows=rows, of="groups", people=people)
-    unknown = {cell: rows for cell, rows in counts.rows.items() if cell.outcome is None}
-    column = ", ".join(columns_in(spec.outcome.condition)) if spec.outcome else counts.continuous or ""
-    if column and unknown:
-        yield LeftOut(column=column, rows=sum(unknown.values()), of="outcomes")
-        for attribute in spec.attributes:
-            place = dimensions.index(attribute.name)
-            by_group: Counter[str] = Counter()
-            for cell, rows in unknown.items():
-                if (group := cell.values[place]) is not None:
-                    by_group[group] += rows
-            for name, rows in sorted(by_group.items()):
-                yield LeftOut(column=column, rows=rows, of="outcomes", group={attribute.name: name})
 
 
 def empty_groups(table: CellTable) -> list[Scope]:

@@ -1,0 +1,286 @@
+"""What the spec makes of one tally: whether it is kept, and which cell it belongs to."""
+
+from collections.abc import Callable, Collection, Iterable
+from fractions import Fraction
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
+
+from fairspec.data.plan import Plan
+from fairspec.data.tally import Tally
+from fairspec.data.terms import MASS, Term
+from fairspec.data.values import DoubtfulValueError, values_of
+from fairspec.diagnostics import Span
+from fairspec.diagnostics.wording import exact
+from fairspec.model.conditions import (
+    ColumnPair,
+    Condition,
+    InGroups,
+    Test,
+    Truth,
+    UnfitValueError,
+    columns_in,
+    compare,
+    group_of,
+    holds,
+    tests_in,
+    values_named_by,
+)
+from fairspec.model.spec import Attribute, Label, Score, Spec
+from fairspec.model.values import Value, value_of
+from fairspec.table.table import Amount
+
+T = TypeVar("T")
+
+
+class Problem(NamedTuple):
+    """One way in which a column can fail the spec. `wanted` says what its values should have been."""
+
+    rule: str
+    column: str
+    wanted: str
+    span: Span | None
+
+
+class NonconformingError(Exception):
+    def __init__(self, problem: Problem, text: str | None) -> None:
+        self.problem, self.text = problem, text
+
+
+class Placed(NamedTuple):
+    """A listed group goes by its name, and any other by its value. With no score, there is no `bin`."""
+
+    groups: tuple[str | Value | None, ...]
+    outcome: bool | None
+    decision: bool | None
+    bin: str | None
+    sums: dict[Term, Amount]
+    weight: Amount
+    """The weight of each row, or the unit of those that the tally lists."""
+    score: Amount
+    """The score of each row, unless the tally lists them."""
+
+    @property
+    def mass(self) -> Amount:
+        return self.sums[MASS]
+
+
+class Classifier:
+    """Each part of the spec is worked out once for each distinct value that it reads. `found` are all the people."""
+
+    def __init__(self, spec: Spec, plan: Plan, found: Collection[Tally], needs_score: bool = False) -> None:
+        self.spec, self.plan, self._needs_score = spec, plan, needs_score
+        self.columns = values_of(plan, found, [spec.column_of(dimension) for dimension in plan.dimensions])
+        self._filters = [self._condition(each.condition, each.span) for each in spec.filters]
+        self._outcome = self._condition(spec.outcome.condition, spec.outcome.span) if spec.outcome else None
+        self._decision = self._required(spec.decision) if spec.decision else None
+        self._groups = [self._dimension(dimension) for dimension in plan.dimensions]
+        score = spec.score
+        self._score = _memoised([score.column], lambda tally: self._scored(score, tally)) if score else None
+
+    def value(self, column: str, tally: Tally) -> Value | None:
+        try:
+            return self.columns[column].read(tally.texts[column])
+        except DoubtfulValueError:
+            problem = Problem("ambiguous-missing", column, "", self.plan.columns[column].span)
+            raise NonconformingError(problem, tally.texts[column]) from None
+
+    def lacks(self, column: str, tally: Tally) -> bool:
+        text, values = tally.texts[column], self.columns[column]
+        return text is None or (text not in values.present and text not in values.doubtful)
+
+    def filtered(self, tally: Tally) -> list[bool | None]:
+        """What each `where` says. Once one drops the rows, the others need not be able to read them."""
+        for column, own, twin in tally.twins:
+            if not self._agree(column, own, twin):
+                problem = Problem("twin-columns", column, "", self.plan.columns[column].span)
+                raise NonconformingError(problem, f"{own or ''}` against `{twin or ''}")
+        results, failure = [], None
+        for condition in self._filters:
+            try:
+                results.append(condition(tally))
+            except NonconformingError as error:
+                failure = failure or error
+                results.append(None)
+        if failure and False not in results:
+            raise failure
+        return results
+
+    def place(self, tally: Tally) -> Placed:
+        sums, score_bin = tally.sums, None
+        weight: Amount = self._weight(self.plan.weight, tally) if self.plan.weight else 1
+        score: Amount = 1
+        error: Amount = 1
+        if self._score:
+            score, score_bin = self._score(tally)
+        outcome = self._outcome(tally) if self._outcome else None
+        if self.plan.truth:
+            outcome, error = self._error(self.plan.truth, score if score_bin else None, tally)
+        score = 1 if "score" in tally.summed else score
+        if (weight, score, error) != (1, 1, 1):
+            sums = {t: total * weight**t.weight * score**t.score * error**t.error for t, total in sums.items()}
+        decision = self._decision(tally) if self._decision else None
+        groups = tuple([group(tally) for group in self._groups])
+        return Placed(groups, outcome, decision, score_bin, sums, weight * tally.weight_unit, score)
+
+    def place_roughly(self, tally: Tally) -> Placed:
+        """For rows that are not judged, and so need not conform. What cannot be read is missing."""
+        groups = tuple([_or_none(group, tally) for group in self._groups])
+        outcome, decision = _or_none(self._outcome, tally), _or_none(self._decision, tally)
+        return Placed(groups, outcome, decision, None, {MASS: self.people(tally)}, 1, 1)
+
+    def people(self, tally: Tally) -> Amount:
+        """A weight that cannot be read is 0."""
+        if (column := self.plan.weight) is None:
+            return tally.rows
+        return tally.sums[MASS] * (_or_none(lambda each: self._weight(column, each), tally) or 0)
+
+    def _agree(self, column: str, own: str | None, twin: str | None) -> bool:
+        rule = self.plan.columns[column].missing
+        first, second = (value_of(text or "") for text in (own, twin))
+        if rule.is_missing(first, among_figures=True) and rule.is_missing(second, among_figures=True):
+            return True
+        return first == second
+
+    def _error(self, column: str, score: Amount | None, tally: Tally) -> tuple[bool | None, Amount]:
+        """Whether the continuous outcome is known, and the factor of the error that the query left out."""
+        value = self.value(column, tally)
+        if value is None:
+            return None, 0
+        if value.number is not None and score is None:
+            return True, 0
+        if value.number is not None and "error" in tally.summed:
+            return True, 1
+        if (
+            value.number is not None
+            and score is not None
+            and tally.extents.keys().isdisjoint((column, self.plan.score))
+        ):
+            return True, score - value.number
+        if value.number is not None and column in tally.extents:
+            column = self.plan.score or column
+        problem = Problem("unfit-value", column, "a number", self.plan.columns[column].span)
+        raise NonconformingError(problem, tally.texts[column])
+
+    def _condition(self, condition: Condition, span: Span) -> Callable[[Tally], bool | None]:
+        named = {id(test): values_named_by(test) for test in tests_in(condition)}
+
+        def result(test: Test, tally: Tally) -> bool | None:
+            if isinstance(test, ColumnPair):
+                return self._compared(test, tally, span)
+            value = self.value(test.column, tally)
+            if not isinstance(test, Truth):
+                value = self.columns[test.column].as_spelt_in(named[id(test)], value)
+            try:
+                return test.test(value)
+            except UnfitValueError as error:
+                raise _unfit(test.column, error, tally, span) from None
+
+        def outcome(tally: Tally) -> bool | None:
+            return holds(condition, lambda test: result(test, tally))
+
+        has_pairs = any(isinstance(test, ColumnPair) for test in tests_in(condition))
+        return outcome if has_pairs else _memoised(columns_in(condition), outcome)
+
+    def _compared(self, test: ColumnPair, tally: Tally, span: Span) -> bool | None:
+        sides = test.column, test.other
+        left, right = (self.columns[side].as_spelt_in((), self.value(side, tally)) for side in sides)
+        if left is None or right is None:
+            return None
+        are_numbers = left.number is not None and right.number is not None
+        if sides in tally.pairs and (are_numbers or (left.date and right.date and test.symbol not in ("==", "!="))):
+            left, right = map(value_of, tally.pairs[sides])
+        try:
+            return compare(left, test.symbol, right)
+        except UnfitValueError as error:
+            raise _unfit(test.other if error.value is right else test.column, error, tally, span) from None
+
+    def _required(self, decision: Label) -> Callable[[Tally], bool]:
+        condition = self._condition(decision.condition, decision.span)
+
+        def decided(tally: Tally) -> bool:
+            result = condition(tally)
+            if result is None:
+                column = next(name for name in columns_in(decision.condition) if self.lacks(name, tally))
+                raise NonconformingError(
+                    Problem("missing-value", column, "decision", decision.span), tally.texts[column]
+                )
+            return result
+
+        return decided
+
+    def _dimension(self, dimension: str) -> Callable[[Tally], str | Value | None]:
+        attribute, column = self.spec.attribute(dimension), self.spec.column_of(dimension)
+        values = self.columns[column]
+        if attribute and attribute.groups:
+            named = dict.fromkeys(values_named_by(InGroups(column, attribute.groups, ())))
+            return _memoised([column], lambda tally: self._group(attribute, named, tally))
+        # Every yes takes the spec's spelling, or else the commonest.
+        texts = sorted(values.present, key=lambda text: (-values.held[text], text)) if values.is_yes_or_no else []
+        spellings = map(value_of, (*reversed(texts), *self.spec.named_values.get(dimension, ())))
+        chosen = list({value.truth: value for value in spellings}.values()) if values.is_yes_or_no else []
+        return _memoised([column], lambda tally: values.as_spelt_in(chosen, self.value(column, tally)))
+
+    def _group(self, attribute: Attribute, named: Collection[Value], tally: Tally) -> str | None:
+        column = attribute.column
+        value = self.columns[column].as_spelt_in(named, self.value(column, tally))
+        try:
+            name = group_of(attribute.groups, value)
+        except UnfitValueError as error:
+            raise _unfit(column, error, tally, attribute.span) from None
+        if name is None and value is not None:
+            raise NonconformingError(
+                Problem("undeclared-group", column, attribute.name, attribute.span), tally.texts[column]
+            )
+        return name
+
+    def _weight(self, column: str, tally: Tally) -> Amount:
+        """The factor that the query left out."""
+        span, value = self.spec.weight.span if self.spec.weight else None, self.value(column, tally)
+        if value is None:
+            raise NonconformingError(Problem("missing-value", column, "weight", span), tally.texts[column])
+        if value.number is None or value.number < 0:
+            raise NonconformingError(Problem("unfit-value", column, "a weight of 0 or more", span), value.text)
+        return 1 if "weight" in tally.summed else value.number
+
+    def _scored(self, score: Score, tally: Tally) -> tuple[Fraction, str | None]:
+        column = score.column
+        value = self.columns[column].as_spelt_in(score.levels, self.value(column, tally))
+        if value is None:
+            if self._needs_score:
+                raise NonconformingError(Problem("missing-value", column, "score", score.span), tally.texts[column])
+            return Fraction(0), None
+        number = value.number
+        if score.levels:
+            number = Fraction(score.levels.index(value) + 1) if value in score.levels else None
+        if number is None:
+            problem = Problem("unfit-value", column, "a rating" if score.levels else "a number", score.span)
+            raise NonconformingError(problem, value.text)
+        for each in self.spec.bins:
+            if number in each:
+                return number, each.name
+        extent = "..".join(map(exact, score.extent or ()))
+        raise NonconformingError(Problem("score-out-of-range", column, extent, score.span), value.text)
+
+
+def _unfit(column: str, error: UnfitValueError, tally: Tally, span: Span) -> NonconformingError:
+    return NonconformingError(Problem("unfit-value", column, error.wanted, span), tally.texts[column])
+
+
+def _or_none(read: Callable[[Tally], T] | None, tally: Tally) -> T | None:
+    try:
+        return read(tally) if read else None
+    except NonconformingError:
+        return None
+
+
+def _memoised(columns: Iterable[str], function: Callable[[Tally], T]) -> Callable[[Tally], T]:
+    known: dict[object, T] = {}
+    key_of = itemgetter(*columns)
+
+    def remembered(tally: Tally) -> T:
+        key = key_of(tally.texts)
+        if key not in known:
+            known[key] = function(tally)
+        return known[key]
+
+    return remembered

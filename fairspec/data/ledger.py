@@ -1,0 +1,267 @@
+"""Where everyone who was read went, and which values put them there. It holds sums, and never a person's row."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from fairspec.data.classify import Classifier, Placed
+from fairspec.data.relation import Origin
+from fairspec.data.tally import Tally, day_of
+from fairspec.diagnostics import Record
+from fairspec.model.conditions import Ordered, columns_in
+from fairspec.model.spec import Attribute, Filter
+from fairspec.model.values import Value, canonical, value_of
+from fairspec.table.table import Amount, Cell, approximate
+
+_MOST_LISTED = 30
+_LONGEST_LISTED = 60
+
+
+class Count(Record):
+    """`people` is the sum of the weights. A row that is not judged, and whose weight cannot be read, adds nobody."""
+
+    people: int | float
+    rows: int
+
+
+class GroupCount(Count):
+    group: dict[str, str]
+
+
+class Dropped(Count):
+    """Those whom a `where` rules out on their own values, and no earlier one does."""
+
+    path: str
+    line: int
+    text: str
+    groups: tuple[GroupCount, ...]
+    lacking: tuple[str, ...]
+    """The outcome or the attributes that some were dropped for lacking."""
+
+
+class LeftOut(Count):
+    """People with no value in `column`, and what they were therefore left out of. With a `group`, those in it.
+
+    They are out of `everything` if a `where` compares the column. For `intersections`, they lack one of several.
+    """
+
+    column: str
+    of: Literal["everything", "groups", "intersections", "outcomes", "scores"]
+    group: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
+    spellings: tuple[str, ...] = ()
+    """The words that were read as no value."""
+
+
+class Held(Record):
+    """What some people have in one column: listed `values`, a stretch of numbers or days, and values not listed."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    least: float | str | None = None
+    greatest: float | str | None = None
+    unlisted: int | None = 0
+    """How many identifiers or free texts; `None` where the spec asks only whether there is a value."""
+    has_missing: bool = False
+
+
+class Side(Count):
+    """Those with a yes, or with a no."""
+
+    of: Literal["outcome", "decision"]
+    name: str
+    is_yes: bool
+    held: tuple[Held, ...]
+
+
+class Band(Count):
+    """A group that takes a stretch of numbers or days, or that takes the rest with `*`."""
+
+    attribute: str
+    group: str
+    is_rest: bool
+    held: Held
+
+
+class Ledger(Record):
+    """Everyone who was `read` is `kept`, `dropped` by one `where`, or `undecided` for lack of a value to compare."""
+
+    origins: tuple[Origin, ...]
+    read: Count
+    dropped: tuple[Dropped, ...]
+    undecided: Count
+    kept: Count
+    lacking: tuple[LeftOut, ...]
+    sides: tuple[Side, ...]
+    bands: tuple[Band, ...]
+
+
+class Entry(NamedTuple):
+    """A tally, with what each `where` said of it, and the cell that it is in or would have been."""
+
+    tally: Tally
+    filtered: list[bool | None]
+    placed: Placed
+    cell: Cell
+
+
+def ledger_of(classifier: Classifier, entries: Sequence[Entry], origins: Iterable[Origin]) -> Ledger:
+    keeper = _Keeper(classifier)
+    kept = [each for each in entries if all(each.filtered)]
+    undecided = [each for each in entries if None in each.filtered and False not in each.filtered]
+    dropped: list[list[Entry]] = [[] for _ in classifier.spec.filters]
+    for each in (each for each in entries if False in each.filtered):
+        dropped[each.filtered.index(False)].append(each)
+    return Ledger(
+        origins=tuple(origins),
+        read=_count(entries),
+        dropped=tuple(map(keeper.dropped, classifier.spec.filters, dropped)),
+        undecided=_count(undecided),
+        kept=_count(kept),
+        lacking=(*keeper.undecided(undecided), *keeper.lacking(kept)),
+        sides=tuple(keeper.sides(kept)),
+        bands=tuple(band for attribute in classifier.spec.attributes for band in keeper.bands(attribute, kept)),
+    )
+
+
+def _count(entries: Sequence[Entry]) -> Count:
+    people: Amount = sum([each.placed.mass for each in entries])
+    shown = int(people) if people.denominator == 1 else approximate(people)
+    return Count(people=shown, rows=sum([each.tally.rows for each in entries]))
+
+
+class _Keeper:
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier, self._spec, self._plan = classifier, classifier.spec, classifier.plan
+        outcome = self._spec.outcome
+        self._outcome_columns = columns_in(outcome.condition) if outcome else list(filter(None, [self._plan.truth]))
+
+    def dropped(self, where: Filter, entries: Sequence[Entry]) -> Dropped:
+        spec, read = self._spec, columns_in(where.condition)
+        outcome = spec.outcome or spec.continuous_outcome
+        needed = {each.name: [each.column] for each in spec.attributes}
+        needed |= {outcome.name: self._outcome_columns} if outcome else {}
+        lacking = [
+            name
+            for name, columns in needed.items()
+            if any(
+                self._classifier.lacks(column, each.tally) for column in columns if column in read for each in entries
+            )
+        ]
+        span = where.span
+        text = span.source_line[span.column - 1 : span.end_column - 1 if span.end_line == span.line else None]
+        return Dropped(
+            **dict(_count(entries)),
+            path=span.path,
+            line=span.line,
+            text=text.strip() + " ..." * (span.end_line != span.line),
+            groups=tuple(GroupCount(**dict(count), group=group) for group, count in self._by_group(entries)),
+            lacking=tuple(lacking),
+        )
+
+    def undecided(self, entries: Sequence[Entry]) -> Iterator[LeftOut]:
+        compared = [columns_in(each.condition) for each in self._spec.filters]
+        for column in dict.fromkeys(column for columns in compared for column in columns):
+            asking = [at for at, columns in enumerate(compared) if column in columns]
+            lacking = (each for each in entries if any(each.filtered[at] is None for at in asking))
+            yield from self._left_out(
+                [each for each in lacking if self._classifier.lacks(column, each.tally)], [column], "everything"
+            )
+
+    def lacking(self, kept: Sequence[Entry]) -> Iterator[LeftOut]:
+        spec, dimensions = self._spec, self._plan.dimensions
+        ungrouped = [each for each in kept if None in each.cell.values]
+        for place, dimension in enumerate(dimensions):
+            lacking = [each for each in ungrouped if each.cell.values[place] is None]
+            yield from self._left_out(lacking, [spec.column_of(dimension)], "groups")
+        groupings = [grouping for each in (*spec.requirements, *spec.reports) for grouping in each.across]  # type: ignore[attr-defined]
+        for grouping in {frozenset(each): each for each in groupings if len(each) > 1}.values():
+            places = [dimensions.index(name) for name in grouping]
+            lacking = [each for each in ungrouped if any(each.cell.values[place] is None for place in places)]
+            yield from self._left_out(lacking, list(map(spec.column_of, grouping)), "intersections")
+        if self._outcome_columns:
+            yield from self._left_out(
+                [each for each in kept if each.cell.outcome is None], self._outcome_columns, "outcomes"
+            )
+        if spec.score:
+            yield from self._left_out([each for each in kept if each.cell.bin is None], [spec.score.column], "scores")
+
+    def _left_out(self, entries: Sequence[Entry], columns: Sequence[str], of: str) -> Iterator[LeftOut]:
+        if not entries:
+            return
+        lacks, name = self._classifier.lacks, (" * " if of == "intersections" else ", ").join(columns)
+        texts = {each.tally.texts[column] for column in columns for each in entries if lacks(column, each.tally)}
+        # Where one container has NaN, another has nothing.
+        words = sorted({value_of(text): text for text in sorted(filter(None, texts)) if text.lower() != "nan"}.values())
+        spellings = tuple(word[:_LONGEST_LISTED] for word in words[:_MOST_LISTED])
+        yield LeftOut(**dict(_count(entries)), column=name, of=of, spellings=spellings)  # type: ignore[arg-type]
+        for group, count in self._by_group(entries):
+            yield LeftOut(**dict(count), column=name, of=of, group=group)  # type: ignore[arg-type]
+
+    def _by_group(self, entries: Sequence[Entry]) -> Iterator[tuple[dict[str, str], Count]]:
+        for attribute in self._spec.attributes:
+            for name, members in sorted(self._members(attribute, entries).items()):
+                yield {attribute.name: name}, _count(members)
+
+    def _members(self, attribute: Attribute, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+        place, members = self._plan.dimensions.index(attribute.name), defaultdict(list)
+        for each in entries:
+            if (name := each.cell.values[place]) is not None:
+                members[name].append(each)
+        return members
+
+    def sides(self, kept: Sequence[Entry]) -> Iterator[Side]:
+        for of, label in (("outcome", self._spec.outcome), ("decision", self._spec.decision)):
+            for is_yes in (True, False) if label else ():
+                assert label is not None
+                members = [each for each in kept if getattr(each.cell, of) is is_yes]
+                held = tuple(self._held(column, members) for column in columns_in(label.condition))
+                yield Side(**dict(_count(members)), of=of, name=label.name, is_yes=is_yes, held=held)  # type: ignore[arg-type]
+
+    def bands(self, attribute: Attribute, kept: Sequence[Entry]) -> Iterator[Band]:
+        wide = [
+            each for each in attribute.groups if each.tests is None or any(isinstance(t, Ordered) for t in each.tests)
+        ]
+        members = self._members(attribute, kept) if wide else {}
+        for group in (each for each in wide if each.name in members):
+            own = members[group.name]
+            held = self._held(attribute.column, own)
+            yield Band(
+                **dict(_count(own)), attribute=attribute.name, group=group.name, is_rest=group.tests is None, held=held
+            )
+
+    def _held(self, name: str, entries: Sequence[Entry]) -> Held:
+        column, values = self._plan.columns[name], self._classifier.columns[name]
+        people: dict[str | None, Amount] = defaultdict(int)
+        ends: list[float | str] = []
+        for each in entries:
+            text = each.tally.texts[name]
+            if extent := each.tally.extents.get(name):
+                ends += map(day_of, extent) if value_of(text or "").date else extent
+            else:
+                people[text] += each.placed.mass
+        listed: dict[Value, str] = {}
+        for text in sorted((each for each in people if each in values.present), key=lambda each: (-people[each], each)):
+            value = values.present[text or ""]
+            if value.number is not None and (column.numeric or column.grain == "number"):
+                ends.append(approximate(value.number))
+            elif value.date and column.reads_days:
+                ends.append(value.date)
+            else:
+                listed.setdefault(value, canonical(value))
+        has_missing = any(text not in values.present for text in people)
+        if column.grain == "presence":
+            return Held(column=name, unlisted=None if listed else 0, has_missing=has_missing)
+        # Names and identifiers differ from person to person, so listing them would be listing people.
+        is_personal = len(listed) > 3 and len(listed) > 0.8 * sum(people.values())
+        is_listed = (
+            not is_personal and len(listed) <= _MOST_LISTED and all(len(t) <= _LONGEST_LISTED for t in listed.values())
+        )
+        order = sorted(ends, key=lambda end: (isinstance(end, str), end))
+        return Held(
+            column=name,
+            values=tuple(listed.values()) if is_listed else (),
+            least=order[0] if order else None,
+            greatest=order[-1] if order else None,
+            unlisted=0 if is_listed else len(listed),
+            has_missing=has_missing,
+        )

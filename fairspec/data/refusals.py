@@ -1,0 +1,176 @@
+"""The wording of data errors: the column, the values, a row, and each reading that would mend it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from fairspec.data.classify import Classifier, NonconformingError, Problem
+from fairspec.data.plan import Column
+from fairspec.data.relation import Relation
+from fairspec.data.tally import Tally, text_of
+from fairspec.diagnostics import Diagnostic, diagnose
+from fairspec.diagnostics.wording import closest, code_listing, counted
+from fairspec.model.conditions import ColumnPair, Condition, InGroups, IsMissing, Logic, OneOf, Ordered, Truth, one_of
+from fairspec.model.spec import Label, Spec
+from fairspec.model.values import backticked, quoted, value_of
+
+_MOST_READINGS = 4
+_SPELLINGS = {
+    "a number": "write numbers without units, and with one decimal mark throughout",
+    "an ISO date": "write dates as YYYY-MM-DD; other spellings need a full year, and a day above 12 to show the order",
+    "a rating": "list every level in the `score` statement",
+}
+
+
+@dataclass
+class _Breach:
+    first_row: int
+    rows: int = 0
+    texts: dict[str, None] = field(default_factory=dict)
+
+
+def faults_in(numbered: Iterable[Tally], classifier: Classifier, path: str | None) -> list[Diagnostic]:
+    """One diagnostic for each problem that some row has."""
+    breaches: dict[Problem, _Breach] = {}
+    decisions = set()
+    for tally in numbered:
+        try:
+            if all(classifier.filtered(tally)):
+                decisions.add(classifier.place(tally).decision)
+        except NonconformingError as error:
+            breach = breaches.setdefault(error.problem, _Breach(tally.first_row))
+            breach.rows += tally.rows
+            ends = tally.extents.get(error.problem.column) if value_of(error.text or "").number else None
+            breach.texts |= dict.fromkeys(text or "" for text in (map(text_of, ends) if ends else [error.text]))
+    found = []
+    for problem, breach in breaches.items():
+        message, advice = _wording(problem, list(breach.texts), classifier, are_decided_alike=len(decisions) < 2)
+        why = whereabouts(breach.first_row, breach.rows, path)
+        found.append(diagnose(problem.rule, message, problem.span, why=why, help=advice, path=path))
+    return found
+
+
+def whereabouts(first_row: int, rows: int, path: str | None) -> str:
+    place = f"data row {first_row:,} of {path or 'the frame'}"
+    return f"in {place}" if rows == 1 else f"in {counted(rows, 'row')}, first in {place}"
+
+
+def missing_column(column: Column, relation: Relation) -> Diagnostic:
+    names = [name.strip()[:60] for name in relation.names if name.strip()]
+    meant = closest(column.name, names)
+    advice = ["if the file has no header, name its columns with --columns"] * relation.is_text_file
+    advice += ["if its fields are parted by something else, give that with --separator"] * (len(advice) == len(names))
+    return diagnose(
+        "missing-column",
+        f"the data has no column `{column.name}`",
+        column.span,
+        why=f"{relation.path or 'the frame'} has {code_listing(names, most=20) or 'no columns'}",
+        help=f"did you mean `{meant}`?" if meant else advice,
+        path=relation.path,
+    )
+
+
+def both_readings(text: str, column: str) -> list[str]:
+    """For `NA` or `None`."""
+    ending = f"missing {quoted(text)} in {backticked(column)}`"
+    return [f"if it is a real value, add `not {ending}", f"if it stands for no value, add `{ending}"]
+
+
+def _wording(
+    problem: Problem, texts: list[str], classifier: Classifier, are_decided_alike: bool
+) -> tuple[str, list[str]]:
+    spec, column = classifier.spec, backticked(problem.column)
+    holds = f"column `{problem.column}` holds {code_listing(text[:80] for text in texts if text)}"
+    as_missing = f"`missing {', '.join(map(quoted, texts))} in {column}`"
+    is_one_code = len(texts) == 1 and len(texts[0]) <= 80
+    match problem.rule:
+        case "twin-columns":
+            message = f"two columns are called `{problem.column}`, and they disagree: `{texts[0][:160]}`"
+            return message, ["rename or remove one of them"]
+        case "ambiguous-missing":
+            return (
+                f"column `{problem.column}` holds `{texts[0]}`, which may be a value or the lack of one",
+                both_readings(texts[0], problem.column),
+            )
+        case "missing-value":
+            found = f"{holds}, which is no value," if any(texts) else f"column `{problem.column}` is empty"
+            return f"{found} where a {problem.wanted} is needed", list(_for_no_value(problem, spec, are_decided_alike))
+        case "undeclared-group":
+            advice = [
+                f"if it is a group of its own, add `{quoted(texts[0][:80])}` to the list",
+                f"if it spells a listed group, add it there, as in `GROUP = VALUE | {quoted(texts[0][:80])}`",
+            ]
+            return f"{holds}, which no group takes", advice + [
+                f"if it says only that the group is not known, add {as_missing}"
+            ] * is_one_code
+        case "score-out-of-range":
+            advice = ["if it is a score, give the real range with `in LOW..HIGH`, or write `in any`"]
+            advice += [f"if it is a code for no score, add {as_missing}"] * is_one_code
+            return f"{holds}, outside the score's range {problem.wanted}", advice
+    for keyword, label in (("outcome", spec.outcome), ("decision", spec.decision)):
+        if label and label.span == problem.span and label.condition == Truth(problem.column):
+            return f"{holds}, not yes or no", list(_for_yes_or_no(keyword, label, classifier, as_missing))
+    # `45 kg` and `>60` are values, and calling them missing would drop those who have them.
+    may_be_codes = len(texts) <= _MOST_READINGS and not any(letter.isdigit() for text in texts for letter in text)
+    advice = [_SPELLINGS.get(problem.wanted, ""), *[f"if that stands for no value, add {as_missing}"] * may_be_codes]
+    return f"{holds}, not {problem.wanted}", advice
+
+
+def _for_yes_or_no(keyword: str, label: Label, classifier: Classifier, as_missing: str) -> Iterator[str]:
+    assert isinstance(label.condition, Truth)
+    column = label.condition.column
+    held = classifier.columns[column]
+    values = list(dict.fromkeys(held.present[text] for text in sorted(held.present, key=lambda t: (-held.held[t], t))))
+    yes, others = ([each.text for each in values if each.truth is truth] for truth in (True, None))
+    has_yes_and_no = bool(yes) and len(yes) + len(others) < len(values)
+    readings = [yes, yes + others] if has_yes_and_no else [*filter(None, [yes]), *([each] for each in others)]
+    if len(others) > _MOST_READINGS:
+        line = _declared(keyword, label, f"{backticked(column)} in {{ VALUE, ... }}")
+        yield f"say which values are a yes, as in `{line}`"
+        return
+    for texts in readings:
+        line = _declared(keyword, label, one_of(column, texts))
+        yield f"if {code_listing(texts, 'or')} is a yes, and nothing else is, write `{line}`"
+    if has_yes_and_no:
+        yield f"if {code_listing(others, 'or')} stands for no value, add {as_missing}"
+
+
+def _for_no_value(problem: Problem, spec: Spec, are_decided_alike: bool) -> Iterator[str]:
+    """A `where` is not offered when the rows that lack a value must be those with the other decision."""
+    absent, present = (f"{backticked(problem.column)} is {word}" for word in ("missing", "not missing"))
+    if problem.wanted == "weight":
+        yield f"fill the weights in; if those rows stand for nobody, add `where {present}`"
+        return
+    if problem.wanted == "decision" and spec.decision and not _has_alternatives(spec.decision.condition):
+        condition = _written(spec.decision.condition, spec)
+        yield f"if those people got a no, write `{_declared('decision', spec.decision, f'{present} and {condition}')}`"
+        yield f"if they got a yes, write `{_declared('decision', spec.decision, f'{absent} or {condition}')}`"
+    elif problem.wanted == "decision":
+        yield f"if those people got a decision, say which with `{absent}` in its condition"
+    if not (are_decided_alike and problem.wanted == "decision"):
+        yield f"only if nothing was decided about them, add `where {present}`"
+
+
+def _declared(keyword: str, label: Label, condition: str) -> str:
+    return f"{keyword} {backticked(label.name)} = {condition} {label.polarity or ''}".strip()
+
+
+def _has_alternatives(condition: Condition) -> bool:
+    """Whether other columns may settle it."""
+    return isinstance(condition, Logic) and (len(condition.operands) > 1 or _has_alternatives(condition.operands[0]))
+
+
+def _written(condition: Condition, spec: Spec) -> str:
+    """One test, or its negation, as a spec would write it."""
+    match condition:
+        case Logic(_, (operand, *_)):
+            return f"not {_written(operand, spec)}"
+        case OneOf(column, values):
+            return one_of(column, [value.text for value in values])
+        case Ordered(column, symbol, limit):
+            return f"{backticked(column)} {symbol} {quoted(limit.text)}"
+        case ColumnPair(column, symbol, other):
+            return f"{backticked(column)} {symbol} `{other}`"
+        case InGroups(column, groups, names):
+            return one_of(next(each.name for each in spec.attributes if each.groups == groups), names)
+    assert isinstance(condition, Truth | IsMissing)
+    return backticked(condition.column) + " is missing" * isinstance(condition, IsMissing)

@@ -1,0 +1,106 @@
+"""Reasons to doubt a verdict: chance, one decision for all, groups that were excused, and people who were dropped."""
+
+from collections.abc import Iterator, Sequence
+
+from fairspec.catalog.expression import Scope
+from fairspec.data.ledger import Ledger
+from fairspec.diagnostics import Diagnostic, diagnose
+from fairspec.diagnostics.wording import code_listing, listing, people
+from fairspec.evaluator.noise.intervals import Intervals
+from fairspec.evaluator.report import RequirementResult
+from fairspec.evaluator.requirements import compares_decisions, only_decision
+from fairspec.model.claims import Parity
+from fairspec.model.spec import Requirement, Spec
+from fairspec.model.values import scope_words
+from fairspec.table.counted import CountedTable
+from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of, stratum_of
+from fairspec.table.table import approximate
+
+
+def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagnostic:
+    is_equality = any(
+        not claim.within and claim.ratio in (None, 1) if isinstance(claim, Parity) else claim.symbol == "=="
+        for claim in requirement.group_claims
+    )
+    advice = "more rows would settle it; with `confidence 95%` such a verdict is inconclusive"
+    return diagnose(
+        "noisy",
+        f"this {'pass' if result.verdict == 'pass' else 'failure'} could be chance",
+        requirement.span,
+        "its interval holds values that pass and values that fail",
+        help="no sample can show exact equality, so allow a tolerance" if is_equality else advice,
+    )
+
+
+def one_decision(table: CountedTable, unfailed: Sequence[Requirement]) -> Iterator[Diagnostic]:
+    spec, decision = table.spec, only_decision(table)
+    if spec.decision and decision is not None and any(compares_decisions(c) for r in unfailed for c in r.group_claims):
+        kept = " whom `where` keeps" if spec.filters else ""
+        yield diagnose(
+            "degenerate",
+            f"`{spec.decision.name}` is {'yes' if decision else 'no'} for everyone{kept}",
+            spec.decision.span,
+            why="groups that all get one decision are alike, however the system would treat them",
+            help=[
+                "check the decision's values and threshold" + ", and that `where` keeps the others" * bool(kept),
+                'if that really was decided, add `allow degenerate because "..."`',
+            ],
+        )
+
+
+def unknown_dropped(spec: Spec, ledger: Ledger) -> Iterator[Diagnostic]:
+    for where, dropped in zip(spec.filters, ledger.dropped, strict=True):
+        if dropped.lacking:
+            yield diagnose(
+                "drops-unknown",
+                f"this drops people for having no {code_listing(dropped.lacking, 'or')}",
+                where.span,
+                f"drops {people(dropped.people)}",
+                why="those who are left may not be like them, and no verdict allows for it",
+                help="without this test, they count against coverage, or are given every outcome that they might have",
+            )
+
+
+def excused_groups(requirement: Requirement, intervals: Intervals) -> Iterator[Diagnostic]:
+    """Each group under `min_group` is set beside the judged ones. The intervals allow for how many there are."""
+    spec = intervals.table.spec
+    tried = (
+        {id(finding): (scope, finding) for scope, finding in _excused(requirement, intervals)} if spec.min_group else {}
+    )
+    failing = [finding for _, finding in tried.values() if finding.verdict == "fail"]
+    firm = [each.finding for each in intervals.supports(failing, among=len(tried)) if each.is_firm]
+    if firm and spec.min_group:
+        firm.sort(key=lambda finding: -(finding.excess or 0))
+        scopes = list(dict.fromkeys(tried[id(finding)][0] for finding in firm))
+        figures = " against ".join(f"{approximate(value):.4g} for {scope_words(each)}" for each, value in firm[0].worst)
+        names = listing((f"({scope_words(scope)})" if scope[1:] else scope_words(scope) for scope in scopes), most=4)
+        yield diagnose(
+            "excused-group",
+            f"`min_group` excuses {names}, which {'miss' if scopes[1:] else 'misses'} the limit by more than chance",
+            requirement.span,
+            figures,
+            help="lower `min_group` to judge them",
+        )
+
+
+def _excused(requirement: Requirement, intervals: Intervals) -> Iterator[tuple[Scope, Finding]]:
+    table, given, judged = intervals.table, requirement.given, intervals.worlds.judged
+
+    def is_excused(scope: Scope) -> bool:
+        return not is_judged(table, scope, stratum_of(scope, given))
+
+    for claim, grouping in ((claim, grouping) for claim in requirement.group_claims for grouping in requirement.across):
+        if not isinstance(claim, Parity):
+            excused = filter(is_excused, table.scopes(grouping + given))
+            yield from ((scope, judged(judge_bound(claim, scope, table))) for scope in excused)
+            continue
+        for scopes in strata_of(claim, grouping, given, table):
+            if not (small := list(filter(is_excused, scopes))):
+                continue
+            values = {scope: value for scope in scopes if (value := table.value(claim.metric, scope)) is not None}
+            large = sorted(values.keys() - set(small), key=lambda scope: (values[scope], scope))
+            reference = table.spec.reference_of(scopes[0], grouping) if claim.versus_reference else None
+            others = dict.fromkeys(large[:1] + large[-1:]) if reference is None else [reference] * (reference in large)
+            for scope, other in ((scope, other) for scope in small if scope in values for other in others):
+                pair = {each: values[each] for each in (scope, other)}
+                yield scope, judged(judge_parity(claim, (scope, other), reference, pair))

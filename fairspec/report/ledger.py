@@ -1,0 +1,98 @@
+"""The ledger in words, a line for each thing that it has to say. Every format shows these lines."""
+
+from collections.abc import Iterator, Sequence
+
+from fairspec.data.ledger import Count, GroupCount, Held, Ledger, LeftOut
+from fairspec.data.relation import Origin, PassedOver
+from fairspec.diagnostics.wording import code_listing, counted, listing, people
+
+_MOST_GROUPS = 6
+_MOST_VALUES = 30
+_LEFT_OUT_OF = {
+    "everything": "`where` cannot tell whether they belong, so they count against coverage",
+    "groups": "counted for everyone, but in none of its groups",
+    "intersections": "counted for everyone, but in no intersection",
+    "outcomes": "not in the figures on known outcomes",
+    "scores": "not in the figures that need a score",
+}
+
+
+def ledger_lines(ledger: Ledger, spec_path: str) -> Iterator[str]:
+    read = [_count(ledger.read)]
+    for origin in ledger.origins:
+        read += _origin(origin, is_named=len(ledger.origins) > 1)
+    yield f"read: {'; '.join(read)}"
+    for where in ledger.dropped:
+        place = f"line {where.line}" if where.path == spec_path else f"{where.path}:{where.line}"
+        whom = _count(where) + _by_group(where.groups) if where.rows else "nobody"
+        yield f"dropped: {whom} by `{where.text}` ({place})"
+    for each in (each for each in ledger.lacking if not each.group):
+        yield _left_out(
+            each, [part for part in ledger.lacking if part.group and (part.column, part.of) == (each.column, each.of)]
+        )
+    for yes, no in zip(ledger.sides[::2], ledger.sides[1::2], strict=True):
+        yes_words, no_words = (" and ".join(_held(each, yes.name) for each in side.held) for side in (yes, no))
+        sides = [
+            f"yes is {yes_words}" if yes.rows else "nobody has a yes",
+            f"no is {no_words}" if no.rows else "nobody has a no",
+        ]
+        yield f"{yes.name}: {'; '.join(sides)}"
+    for attribute in dict.fromkeys(each.attribute for each in ledger.bands):
+        bands = (each for each in ledger.bands if each.attribute == attribute)
+        yield f"{attribute}: {'; '.join(f'{each.group} is {_held(each.held, each.held.column)}' for each in bands)}"
+
+
+def _count(count: Count) -> str:
+    return people(count.people) + f" in {counted(count.rows, 'row')}" * (count.people != count.rows)
+
+
+def _origin(origin: Origin, is_named: bool) -> Iterator[str]:
+    of = f" of {origin.path}" if is_named else ""
+    if origin.sheet is not None:
+        others = f", and not {code_listing(origin.unread_sheets, 'or', _MOST_VALUES)}" if origin.unread_sheets else ""
+        yield f"sheet `{origin.sheet}`{of}{others}"
+    if origin.passed_over:
+        yield f"passed over {listing(map(_passed_over, origin.passed_over))}{of}"
+
+
+def _passed_over(lines: PassedOver) -> str:
+    where = f" ({'from ' * (lines.rows > 1)}data row {lines.first:,})" if lines.first else ""
+    return {
+        "skipped": f"{counted(lines.rows, 'line')} by --skip",
+        "title": f"{counted(lines.rows, 'line')} of titles",
+        "header": f"{counted(lines.rows, 'repeated header')}{where}",
+        "empty": counted(lines.rows, "empty row"),
+        "total": f"{counted(lines.rows, 'total')} marked `{lines.label}`{where}",
+        "footer": f"{counted(lines.rows, 'line')} of notes at the end",
+    }[lines.kind]
+
+
+def _left_out(total: LeftOut, groups: Sequence[LeftOut]) -> str:
+    spelt = f", counting {code_listing(total.spellings)}" if total.spellings else ""
+    columns = code_listing(total.column.split(" * "), "or") if total.of == "intersections" else f"`{total.column}`"
+    return f"left out: {_count(total)} with no {columns}{spelt}{_by_group(groups)}; {_LEFT_OUT_OF[total.of]}"
+
+
+def _by_group(groups: Sequence[GroupCount | LeftOut]) -> str:
+    """The groups that have the most."""
+    ranked = sorted(groups, key=lambda each: -each.people)
+    parts = [f"{' '.join(*each.group.items())}: {people(each.people).rpartition(' ')[0]}" for each in ranked]
+    return f" ({listing(parts, most=_MOST_GROUPS)})" if parts else ""
+
+
+def _held(held: Held, subject: str) -> str:
+    """The column is named unless it is the `subject`."""
+    parts = [f"`{value}`" for value in held.values]
+    if held.least is not None:
+        ends = (
+            f"{end:,.10g}"
+            if isinstance(end, float) and abs(end) >= 10_000
+            else f"{end:.10g}"
+            if isinstance(end, float)
+            else end
+            for end in (held.least, held.greatest)
+        )
+        parts.insert(0, " to ".join(dict.fromkeys(map(str, ends))))
+    parts += ["any value"] if held.unlisted is None else [counted(held.unlisted, "value")] * bool(held.unlisted)
+    parts += ["no value"] * held.has_missing
+    return (f"{held.column} " if held.column != subject else "") + listing(parts, "or", _MOST_VALUES + 3)

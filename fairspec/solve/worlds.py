@@ -1,0 +1,62 @@
+"""Whether one world meets several comparisons at once, where each could be met by itself."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import count
+
+from fairspec.catalog.expression import Scope
+from fairspec.model.claims import Bound
+from fairspec.solve.backend import Backend
+from fairspec.solve.encoding import in_band
+from fairspec.solve.linear import Linear, added, constant, relation, scaled
+from fairspec.solve.pieces import Piece, Problem, Product
+from fairspec.solve.search import search
+from fairspec.table import worlds
+from fairspec.table.judge import Finding
+from fairspec.table.table import Amount, Cell
+
+_WORK = 3000
+
+
+def no_world_meets(
+    asked: Sequence[tuple[Finding, Mapping[Scope, worlds.Quotient]]], masses: Mapping[Cell, Amount]
+) -> bool:
+    """Each finding comes with its groups' figures, as quotients of counts. True only if proved within a budget."""
+    forms = [form for _, quotients in asked for quotient in quotients.values() for form in quotient]
+    # Cells that every figure reads alike are one variable: the share of their people who have the outcome.
+    roles: dict[Cell, list[tuple[int, Amount]]] = defaultdict(list)
+    for place, form in enumerate(forms):
+        for cell, (each, _) in form.gains.items():
+            roles[cell].append((place, each))
+    numbers = count()
+    variables = {role: f"m{next(numbers)}" for role in dict.fromkeys(map(tuple, roles.values()))}
+    people = Piece(variables=list(variables.values()))
+    people.rows += [relation({name: 1}, "<=", constant(1)) for name in people.variables]
+
+    def linear(form: worlds.Linear, unit: Amount) -> Linear:
+        total = constant(form.constant)
+        for cell, (each, _) in form.gains.items():
+            total = added(total, {variables[tuple(roles[cell])]: each * masses[cell]})
+        return scaled(total, 1 / Fraction(unit))
+
+    pieces = [people]
+    for finding, quotients in asked:
+        claim, edge = finding.claim, f"t{next(numbers)}"
+        band = Piece(variables=[] if isinstance(claim, Bound) else [edge], uses=[people])
+        for scope, quotient in quotients.items():
+            top, bottom = (linear(form, abs(Fraction(quotient.bottom.constant)) or 1) for form in quotient)
+            if isinstance(claim, Bound):
+                band.rows.append(relation(top, claim.symbol, {}))
+                continue
+            band.products.append(product := Product(f"w{next(numbers)}", edge, bottom))
+            band.rows += in_band(claim, scope == finding.reference, top, bottom, {product.name: 1})
+        pieces.append(band)
+    backend = Backend()
+    searching = search(Problem(pieces), backend)
+    try:
+        while backend.work < _WORK:
+            next(searching)
+    except StopIteration as stop:
+        return stop.value is None
+    return False
