@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Each format's module in `render`, imported only when it is asked for.
 _MODULES = {"sarif": "sarif", "github": "github", "markdown": "summary", "junit": "junit"}
 _SUFFIXES = (".sarif", ".md", ".markdown")
-_REPORT = rb'### fairspec|::(error|warning|notice)|\s*\Z|<\?xml.*<testsuite|\{.*(sarif|"name": "fairspec")'
+_REPORT = rb'### fairspec|::(error|warning|notice)|(pass|report only|satisfiable): |\s*\Z|<\?xml.*<testsuite|\{.*(sarif|"name": "fairspec")'
 """How an earlier report starts."""
 
 format_option = click.option(

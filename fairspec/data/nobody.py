@@ -112,16 +112,22 @@ class Sorter:
         self._pass_over(empty, "empty")
 
     def _headers(self) -> None:
-        names = set(map(fold, self._plan.columns))
+        """A column called `approved` may hold the word too, so a header is a row of names that no other row has."""
+        names, columns = set(map(fold, self._plan.columns)), self._classifier.columns
 
-        def naming(tally: Tally, own: bool) -> int:
-            return sum(fold(text or "") in ([fold(name)] if own else names) for name, text in tally.texts.items())
+        def is_header(tally: Tally) -> bool:
+            texts = [(name, text) for name, text in tally.texts.items() if fold(text or "") in names]
+            has_numbers = any(value_of(text or "").number is not None for text in tally.texts.values())
+            is_alone = any(columns[name].held[text or ""] == tally.rows for name, text in texts)
+            return len(texts) > 1 and is_alone and not (has_numbers or self._is_named(tally))
 
-        repeated = [each for each in self.people if naming(each, own=True) == len(names) > 1]
-        self._pass_over(repeated, "header")
-        if shuffled := [each for each in self.people if naming(each, own=False) > 1 and not self._is_named(each)]:
-            advice = "if two tables were joined, save each with its own header, and pass them all with --pool"
-            self._doubt(shuffled, "a row looks like a header, with its columns in another order", advice)
+        def is_in_order(tally: Tally) -> bool:
+            return all(fold(text or "") == fold(name) for name, text in tally.texts.items())
+
+        headers = list(filter(is_header, self.people))
+        self._pass_over(list(filter(is_in_order, headers)), "header")
+        advice = "if two tables were joined, save each with its own header, and pass them all with --pool"
+        self._doubt([each for each in headers if not is_in_order(each)], "a row looks like another header", advice)
         if self.people and self._is_second_header(first := self.people[0]):
             advice = "if it is, remove it, or pass it over with --skip, and name the columns with --columns"
             self._doubt([first], "the first row looks like a second line of the header", advice)

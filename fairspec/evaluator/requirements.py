@@ -10,7 +10,7 @@ from fairspec.evaluator.coverage import shortfall
 from fairspec.evaluator.figures import group_dict, ordered
 from fairspec.evaluator.noise.intervals import Intervals, Support, finite, overall_limits
 from fairspec.evaluator.report import Comparison, GroupValue, Measurement, RequirementResult
-from fairspec.evaluator.unknown import doubt_about_outcomes, fails_in_every_world
+from fairspec.evaluator.unknown import Together, doubt_about_outcomes
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement
 from fairspec.model.values import scope_words
@@ -59,7 +59,8 @@ def result_of(requirement: Requirement, intervals: Intervals, empty: list[Scope]
     deciding = [each for each in comparisons.values() if each.verdict == verdict]
     reason = next((each.reason for each in deciding if each.reason), None)
     noisy = (all if verdict == "fail" else any)(each.noisy for each in deciding)
-    if verdict == "inconclusive" and fails_in_every_world(findings, requirement.given, intervals.worlds):
+    together = Together(findings, requirement.given, intervals.worlds)
+    if verdict == "inconclusive" and together.fail_in_every_world():
         reason = "whatever the missing outcomes were, one of these comparisons fails, though each could hold by itself"
         # No interval says how far sampling could move that.
         verdict, reason = (
@@ -78,7 +79,7 @@ def result_of(requirement: Requirement, intervals: Intervals, empty: list[Scope]
         worst = _worst([each.finding for each in supports.values()])
         lead = comparisons[id(worst.claim), worst.grouping]
         summary = {name: getattr(lead, name) for name in Measurement.model_fields} | summary
-        summary |= _range_of_all(worst, list(supports.values()))
+        summary |= _range_of_all(worst, list(supports.values()), together)
     summary["comparisons"] = tuple(comparisons.values())
     return unmeasured(requirement, verdict, reason).model_copy(update=summary)
 
@@ -151,10 +152,17 @@ def _ends(finding: Finding) -> tuple[Fraction, Fraction]:
     return finding.ends or (finding.value or Fraction(0),) * 2
 
 
-def _range_of_all(worst: Finding, supports: Sequence[Support]) -> dict[str, object]:
+def _range_of_all(worst: Finding, supports: Sequence[Support], together: Together) -> dict[str, object]:
     """In another world the worst may be another comparison, so the interval must then lie round them all."""
-    is_open = any(each.finding.ends and each.finding.ends[0] != each.finding.ends[1] for each in supports)
-    return _limits(worst, supports) if is_open else {}
+    leasts, mosts = zip(*(_ends(each.finding) for each in supports), strict=True)
+    if leasts == mosts:
+        return {}
+    limits, claim = _limits(worst, supports), worst.claim
+    if isinstance(claim, Parity) and claim.ratio is None:
+        limits["least"] = approximate(together.best(claim, max(leasts), max(mosts)))
+    elif isinstance(claim, Parity):
+        limits["most"] = approximate(together.best(claim, min(mosts), min(leasts)))
+    return limits
 
 
 def _metric_of(claim: GroupClaim) -> str | None:

@@ -1,12 +1,15 @@
 """Requirements that missing outcomes leave open."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import product
+from typing import TYPE_CHECKING
 
 from fairspec.catalog.expression import COMPARISONS, Scope, scopes_read
-from fairspec.model.claims import Bound
+from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping
 from fairspec.model.values import backticked
 from fairspec.table.counted import CountedTable
@@ -14,7 +17,12 @@ from fairspec.table.judge import Finding, judge_parity, stratum_of
 from fairspec.table.table import Amount, Cell
 from fairspec.table.worlds import Linear, Quotient, Worlds
 
-Asked = tuple[Finding, Mapping[Scope, Quotient]]
+if TYPE_CHECKING:
+    from fairspec.solve.backend import Backend
+    from fairspec.solve.worlds import Asked
+
+_WORK = 2000
+_PRECISION = Fraction(1, 20_000)
 
 
 def doubt_about_outcomes(finding: Finding, table: CountedTable) -> str:
@@ -29,24 +37,68 @@ def doubt_about_outcomes(finding: Finding, table: CountedTable) -> str:
     return f"{reason}; only if chance alone chose whose outcomes are known, add `{belief}`"
 
 
-def fails_in_every_world(findings: Sequence[Finding], given: Grouping, worlds: Worlds) -> bool:
-    """Comparisons that read the same people may each hold in some world, and in none together."""
-    strata: dict[Scope, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        if finding.doubt == "unknown outcomes":
-            strata[stratum_of(finding.groups[0], given)].append(finding)
-    for open_findings in strata.values():
-        if len({(id(each.claim), each.grouping) for each in open_findings}) < 2:
-            continue
-        asked = [(each, found) for each in open_findings if (found := _quotients(each, worlds))]
-        table = worlds.table.view(open_findings[0].claim.expression, open_findings[0].groups[0])
-        masses = {cell: sums["mass"] for cell, sums in table.cells.items()}
-        if len(asked) > 1 and not _plain_world_meets(asked, masses):
-            from fairspec.solve.worlds import no_world_meets  # It loads the solver.
+class Together:
+    """Comparisons that read the same people may each do well in some world, and in none together."""
 
-            if no_world_meets(asked, masses):
-                return True
-    return False
+    def __init__(self, findings: Sequence[Finding], given: Grouping, worlds: Worlds) -> None:
+        self._worlds = worlds
+        self._strata: dict[Scope, list[Finding]] = defaultdict(list)
+        for finding in findings:
+            if finding.ends and finding.ends[0] != finding.ends[1] and not finding.undefined:
+                self._strata[stratum_of(finding.groups[0], given)].append(finding)
+
+    def fail_in_every_world(self) -> bool:
+        return self._are_met(lambda finding: finding.claim if finding.doubt else None, _WORK) is False
+
+    def best(self, claim: Parity, reached: Fraction, worst: Fraction) -> Fraction:
+        """The least gap or the highest ratio that one world gives them all. Each can reach `reached` by itself.
+
+        It is found by halving. If the work runs out first, the end that is known is returned, so the range is wider.
+        """
+
+        def are_met(limit: Fraction) -> bool | None:
+            def held_to(finding: Finding) -> Parity | None:
+                assert isinstance(finding.claim, Parity) and finding.ends
+                if claim.ratio is None:
+                    return replace(finding.claim, within=limit) if finding.ends[1] > limit else None
+                return replace(finding.claim, ratio=limit) if finding.ends[0] < limit else None
+
+            return self._are_met(held_to, 1.5 * _WORK)
+
+        if (claim.ratio is not None and reached <= 0) or are_met(reached) is not False:
+            return reached
+        while abs(worst - reached) > _PRECISION:
+            middle = ((worst + reached) / 2).limit_denominator(10**6)
+            if (met := are_met(middle)) is None:
+                break
+            reached, worst = (reached, middle) if met else (middle, worst)
+        return reached
+
+    @cached_property
+    def _backend(self) -> "Backend":
+        from fairspec.solve.backend import Backend  # It loads the solver.
+
+        return Backend()
+
+    def _are_met(self, claim_of: Callable[[Finding], GroupClaim | None], work: float) -> bool | None:
+        """Whether one world meets the claim that is made of each finding. `None` if that is not settled."""
+        answer: bool | None = True
+        for findings in self._strata.values():
+            tied = [(each, claim) for each in findings if (claim := claim_of(each))]
+            if len({(id(each.claim), each.grouping) for each, _ in tied}) < 2:
+                continue
+            asked = [
+                (each._replace(claim=claim), found) for each, claim in tied if (found := _quotients(each, self._worlds))
+            ]
+            table = self._worlds.table.view(findings[0].claim.expression, findings[0].groups[0])
+            masses = {cell: sums["mass"] for cell, sums in table.cells.items()}
+            if len(asked) > 1 and not _plain_world_meets(asked, masses):
+                from fairspec.solve.worlds import some_world_meets
+
+                if (met := some_world_meets(asked, masses, self._backend, work)) is False:
+                    return False
+                answer = answer and met
+        return answer
 
 
 def _quotients(finding: Finding, worlds: Worlds) -> dict[Scope, Quotient] | None:
@@ -57,7 +109,7 @@ def _quotients(finding: Finding, worlds: Worlds) -> dict[Scope, Quotient] | None
     return counts if len(counts) == len(found) and not reads_scores else None
 
 
-def _plain_world_meets(asked: Sequence[Asked], masses: Mapping[Cell, Amount]) -> bool:
+def _plain_world_meets(asked: Sequence["Asked"], masses: Mapping[Cell, Amount]) -> bool:
     """Most are settled without the solver, by giving the outcome to one share of the selected and one of the rest."""
     for shares in product((Fraction(0), Fraction(1), Fraction(1, 2)), repeat=2):
 

@@ -70,8 +70,8 @@ class Server(LanguageServer):
         sources = self.findings[uri].sources
         advice = "run `fairspec check` on it to see why"
         crash = diagnose("undecided", "the check of this spec stopped without a verdict", help=advice)
-        self._show(sources, report.diagnostics if report else [crash])
-        verdict = f"{sources.own.path}: {report.verdict if report else 'unknown'}"
+        self._show(sources, [crash] if report is None else report.diagnostics)
+        verdict = f"{sources.own.path}: {'unknown' if report is None else report.verdict}"
         self.window_log_message(types.LogMessageParams(types.MessageType.Info, verdict))
 
     def _show(self, sources: Sources, diagnostics: Sequence[Diagnostic]) -> None:

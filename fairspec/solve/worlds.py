@@ -16,13 +16,14 @@ from fairspec.table import worlds
 from fairspec.table.judge import Finding
 from fairspec.table.table import Amount, Cell
 
-_WORK = 3000
+Asked = tuple[Finding, Mapping[Scope, worlds.Quotient]]
+"""A comparison, with its groups' figures as quotients of counts."""
 
 
-def no_world_meets(
-    asked: Sequence[tuple[Finding, Mapping[Scope, worlds.Quotient]]], masses: Mapping[Cell, Amount]
-) -> bool:
-    """Each finding comes with its groups' figures, as quotients of counts. True only if proved within a budget."""
+def some_world_meets(
+    asked: Sequence[Asked], masses: Mapping[Cell, Amount], backend: Backend, work: float
+) -> bool | None:
+    """`None` if it is not settled by the time that the backend has done this much `work` in all."""
     forms = [form for _, quotients in asked for quotient in quotients.values() for form in quotient]
     # Cells that every figure reads alike are one variable: the share of their people who have the outcome.
     roles: dict[Cell, list[tuple[int, Amount]]] = defaultdict(list)
@@ -52,11 +53,10 @@ def no_world_meets(
             band.products.append(product := Product(f"w{next(numbers)}", edge, bottom))
             band.rows += in_band(claim, scope == finding.reference, top, bottom, {product.name: 1})
         pieces.append(band)
-    backend = Backend()
     searching = search(Problem(pieces), backend)
     try:
-        while backend.work < _WORK:
+        while backend.work < work:
             next(searching)
     except StopIteration as stop:
-        return stop.value is None
-    return False
+        return stop.value is not None
+    return None

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 
 import fairspec
 from fairspec.audits import model as model_module
@@ -93,3 +95,75 @@ def test_a_figure_from_fitted_equations_claims_no_confidence(people):
     (known,) = fairspec.evaluate(fairspec.parse(stated), people, model=logistic).requirements
     assert known.verdict == "pass"
     assert known.low < known.value < known.high
+
+
+RECORDED = "protected sex\nrequire four_fifths\n"
+
+
+@pytest.fixture
+def fair_records():
+    frame = pd.DataFrame({"sex": ["F", "M"] * 100, "s": [0.2, 0.2, 0.8, 0.8] * 50})
+    return frame.assign(approved=(frame.s > 0.5).astype(int), male=(frame.sex == "M").astype(int))
+
+
+def only_men(frame):
+    return (frame.sex == "M") * 0.9
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "score s\ndecision d = s >= 0.5 favorable",
+        "decision approved favorable",
+        "decision d = approved == 1 favorable",
+        "decision d = s >= 0.5 favorable",
+    ],
+)
+def test_the_model_that_was_handed_over_is_the_one_judged(fair_records, declared, tmp_path):
+    spec = fairspec.parse(RECORDED + declared)
+    fitted = LogisticRegression().fit(fair_records[["male"]], fair_records.male)
+    fair_records.to_csv(path := tmp_path / "a.csv")
+    assert fairspec.evaluate(spec, fair_records).verdict == "pass"
+    for model in (only_men, fitted):
+        result = fairspec.evaluate(spec, fair_records, model=model)
+        assert (result.verdict, result.requirements[0].value, "model-mismatch" in rules(result)) == ("fail", 0, True)
+        with pytest.raises(fairspec.DataError, match="another model"):
+            fairspec.evaluate(spec, path, model=model)
+    assert fairspec.evaluate(spec, path, model=lambda frame: frame.s).verdict == "pass"
+
+
+@pytest.mark.parametrize("dropped", [[], ["s"]])
+def test_a_recorded_decision_does_not_stand_for_the_models(fair_records, dropped):
+    spec = fairspec.parse(RECORDED + "score s\ndecision approved favorable")
+    with pytest.raises(fairspec.DataError, match="say how it decides"):
+        fairspec.evaluate(spec, fair_records.drop(columns=dropped), model=only_men)
+
+
+@pytest.mark.parametrize(("condition", "positive"), [("cls == 2", 2), ("cls == 1", 1), ("cls != 1", 2), ("cls < 2", 1)])
+def test_the_spec_decides_which_class_is_positive(people, condition, positive):
+    inputs, classes = people[["x", "z"]], np.where(people.s > 0.5, 2, 1)
+    linear, forest = (
+        LogisticRegression().fit(inputs, classes),
+        RandomForestClassifier(9, random_state=0).fit(inputs, classes),
+    )
+
+    def scores(model, extent):
+        return Model(fairspec.parse(f"score p {extent}\noutcome y = {condition}"), model).scores(people)
+
+    assert scores(linear, "") == pytest.approx(linear.predict_proba(inputs)[:, positive - 1])
+    assert scores(linear, "in any") == pytest.approx(linear.decision_function(inputs) * (1 if positive == 2 else -1))
+    assert scores(forest, "in any") == pytest.approx(forest.predict_proba(inputs)[:, positive - 1])
+    with pytest.raises(fairspec.DataError, match="no score in the range"):
+        scores(forest, "in 0..100")
+
+
+def test_a_class_that_the_spec_does_not_name_is_not_guessed(people):
+    fitted = LogisticRegression().fit(people[["x"]], np.where(people.s > 0.5, 2, 1))
+    with pytest.raises(fairspec.DataError, match="which of the model's classes"):
+        Model(fairspec.parse("score p\noutcome y"), fitted)
+
+
+def test_a_classifier_keeps_its_own_threshold(people):
+    fitted = FixedThresholdClassifier(LogisticRegression(), threshold=0.9).fit(people[["x"]], people.s > 0.5)
+    result = fairspec.evaluate(fairspec.parse("decision d\nreport selection_rate"), people, model=fitted)
+    assert result.groups[0].metrics["selection_rate"].value == fitted.predict(people[["x"]]).mean()

@@ -44,6 +44,11 @@ SAME = {
     "quotes after spaces": 'group, risk\na, "0.75"\na, "0.5"\nb, "0.25"\nb, "0.5"\n',
     "twins that agree": "group,risk,risk\na,0.75,.75\na,0.5,0.5\nb,0.25,0.250\nb,0.5,0.5\n",
     "exact name wins": "Group,group,risk\nx,a,0.75\nx,a,0.5\nx,b,0.25\nx,b,0.5\n",
+    "footer": CLEAN + "\nApplicants by stage\nConfidential\n",
+    "source note with commas": CLEAN + "Source: payroll, March, 2026\n(4 rows)\n",
+    "row names": 'group,risk\n"1",a,0.75\n"2",a,0.5\n"3",b,0.25\n"4",b,0.5\n',
+    "percentages": "group,risk\na,75%\na,50%\nb,25 %\nb,50%\n",
+    "repeated header": CLEAN.replace("b,0.25", "group,risk\nb,0.25"),
     "line end in a field": 'group,note,risk\na,"x\ny",0.75\na,,0.5\nb,"""",0.25\nb,,0.5',
 }
 
@@ -59,6 +64,8 @@ REFUSED = {
     "open quote": (CLEAN + '"b,0.5\na,1\n', "line 6 has a quote"),
     "twins": ("group,group,risk\na,x,1\n", "`a` against `x`"),
     "no score": ("id,group,risk\n1,a,1\n2,,\n", "data row 2"),
+    "rows above the header": ("kind,p\na,0.5\n" + CLEAN, "line 2 looks like a row"),
+    "cut short after a gap": (CLEAN + "\nb\n", "line 7 has 1 field"),
     "text": (CLEAN + "b,high\n", "`high`, not a number"),
     "underscore": (CLEAN + "b,0_1\n", "`0_1`, not a number"),
     "infinity": (CLEAN + "b,inf\n", "`inf`, not a number"),
@@ -84,6 +91,14 @@ def test_other_encodings_are_named(tmp_path, encoding):
     assert figures(path, encoding=encoding) == FIGURES
     with pytest.raises(DataError, match="--encoding"):
         figures(path)
+
+
+@pytest.mark.parametrize("separator", [" ", ":", "'"])
+def test_another_separator(tmp_path, separator):
+    text = CLEAN.replace(",", "   " if separator == " " else separator)
+    assert figures(saved(tmp_path, text), separator=separator) == FIGURES
+    with pytest.raises(DataError, match="--separator"):
+        figures(saved(tmp_path, text))
 
 
 def test_late_foreign_byte(tmp_path):

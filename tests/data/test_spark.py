@@ -107,3 +107,42 @@ def test_the_files_of_a_folder_must_have_one_header(spark, tmp_path, fairspec_co
     (folder / "2.csv").write_text(",group,asked,hired\n0,b,1,0\n", encoding="utf-8")
     result = fairspec_command("eval", spec, folder, "--spark", "local[2]")
     assert result.exit_code == 2 and "different headers" in result.stderr, result.stdout + result.stderr
+
+
+def test_text_is_read_as_it_is_without_spark(spark, tmp_path, fairspec_command):
+    (spec := tmp_path / "a.fair").write_text(
+        "protected `côte`\ndecision d = pay > 1000 and mark >= 50%\nwhere day <= 2025-12-31 and id is not missing\n"
+        "require demographic_parity",
+        encoding="utf-8",
+    )
+    rows = [
+        '1, "é", "$1,200.50",55%,31/12/2025',
+        "2,é,950,70%,2025-12-31T18:00:00-05:00",
+        "3,é,2000,70%,2025-12-31T23:00:00-05:00",
+        "NULL,b,2000,70%,2025-01-01",
+        "Subtotal,é,4150,65%,",
+        '5, "b",1500,45%,"Jan 2, 2025"',
+        "6,Unknown,1500,90%,2025-01-01",
+    ]
+    (path := tmp_path / "a.csv").write_text("\n".join(["id,côte,pay,mark,day", *rows]), encoding="cp1252")
+    arguments = ("eval", spec, path, "--encoding", "cp1252", "--format", "json")
+    local, remote = (fairspec_command(*arguments, *more) for more in ((), ("--spark", "local[2]")))
+    assert json.loads(remote.stdout or "null") == json.loads(local.stdout), remote.stderr
+    assert [(each["group"], each["n"]) for each in json.loads(local.stdout)["groups"]] == [
+        ({}, 4),
+        ({"côte": "b"}, 1),
+        ({"côte": "é"}, 2),
+    ]
+
+
+def test_a_time_counts_on_its_day_in_utc_whatever_the_session(spark):
+    frame, zone = (
+        spark.sql("SELECT TIMESTAMP '2025-12-31 23:30:00-05:00' AS day"),
+        spark.conf.get("spark.sql.session.timeZone"),
+    )
+    spark.conf.set("spark.sql.session.timeZone", "America/New_York")
+    try:
+        result = fairspec.evaluate(fairspec.parse("decision d = day > 2025-12-31\nreport selection_rate"), frame)
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", zone)
+    assert result.groups[0].metrics["selection_rate"].value == 1

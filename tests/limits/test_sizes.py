@@ -1,37 +1,42 @@
 """Past a limit the refusal is quick and clear, and below one the work is bounded. `run` caps time and memory."""
 
 import re
+import zipfile
 from importlib import import_module
 from pathlib import Path
 
 import duckdb
+import openpyxl
 import pytest
 from processes import run
 
 import fairspec
 
 PLAIN = "protected g\noutcome y\ndecision d\n"
+ALIKE = PLAIN + 'allow degenerate because "everyone is selected"\n'
 BINNED = "protected g\noutcome y\nscore s bins 100\nrequire calibration\nrequire test_fairness\n"
 CONSTANTS = {
-    "Characters in a file": "syntax.limits.MOST_CHARACTERS",
-    "Files in a spec": "spec.limits.MOST_FILES",
-    "Statements in a spec": "spec.limits.MOST_STATEMENTS",
-    "Attributes and `given` columns": "spec.limits.MOST_ATTRIBUTES",
-    "Depth of nesting": "syntax.limits.MOST_NESTING",
-    "Digits in a number": "syntax.limits.MOST_DIGITS",
-    "Digits in the common denominator of `shares`": "spec.limits.MOST_COMMON_DIGITS",
-    "Terms in an expression": "spec.limits.MOST_TERMS",
-    "Bins of a score": "spec.limits.MOST_BINS",
-    "Edges in a graph": "spec.limits.MOST_EDGES",
-    "Figures": "cells.limits.MOST_FIGURES",
+    "Characters in a file": "language.syntax.limits.MOST_CHARACTERS",
+    "Files in a spec": "language.limits.MOST_FILES",
+    "Statements in a spec": "language.limits.MOST_STATEMENTS",
+    "Attributes and `given` columns": "language.limits.MOST_ATTRIBUTES",
+    "Depth of nesting": "language.syntax.limits.MOST_NESTING",
+    "Digits in a number": "language.syntax.limits.MOST_DIGITS",
+    "Digits in the common denominator of `shares`": "language.limits.MOST_COMMON_DIGITS",
+    "Terms in an expression": "language.limits.MOST_TERMS",
+    "Bins of a score": "language.limits.MOST_BINS",
+    "Edges in a graph": "language.limits.MOST_EDGES",
+    "Figures": "table.limits.MOST_FIGURES",
     "Groups in one division of people": "solve.population.MOST_GROUPS",
     "Variables that a graph relates": "causal.independence.MOST_VARIABLES",
-    "Combinations tried for conditions that share columns": "cells.rows._MOST_TRIES",
+    "Combinations tried for conditions that share columns": "table.rows._MOST_TRIES",
     "Digits in a witness's count": "checker.dataset._MOST_DIGITS",
     "Rows of a witness": "checker.dataset._MOST_ROWS",
     "Values of an attribute or `given` column": "data.limits.MAX_GROUPS",
     "Cells": "data.limits.MAX_CELLS",
     "Lines searched for the header": "data.limits.MAX_TITLE_LINES",
+    "Characters in a field": "data.limits.MAX_FIELD",
+    "Empty cells among a sheet's filled ones": "data.limits.MAX_EMPTY_CELLS",
     "Rows brought back from Spark": "data.limits.MAX_SPARK_ROWS",
     "Groups in a counterfactual audit": "audits.counterfactual.moves.MOST_GROUPS",
     "Terms in a fitted equation": "audits.counterfactual.fitted.MOST_TERMS",
@@ -99,8 +104,8 @@ def test_building_a_large_problem_stops_at_the_deadline():
         (100_000, PLAIN + "require equalized_odds", 2, "check that it is not an identifier"),
         (2_000_000, PLAIN + "require equalized_odds", 2, "more than 500,000 combinations"),
         (2_000, PLAIN + each("require tpr >= 0.@ across g\n", 900), 2, "more than 500,000 figures"),
-        (2_000, PLAIN + "require demographic_parity", 0, "1 passed"),
-        (3, PLAIN + each("require demographic_parity within 0.@\n", 990), 0, "990 passed"),
+        (2_000, ALIKE + "require demographic_parity", 0, "1 passed"),
+        (3, ALIKE + each("require demographic_parity within 0.@\n", 990), 0, "990 passed"),
     ],
     ids=["identifier", "cells", "figures", "many groups", "many requirements"],
 )
@@ -117,3 +122,50 @@ def test_a_figure_in_one_bin_reads_no_other():
     groups = fairspec.evaluate(fairspec.parse(BINNED), "d.csv").groups
     errors = [each.metrics["calibration_error"].value for each in groups if "score bin" in each.group]
     assert errors == [0.75, 0.25, 0.25]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "xlsb"])
+def test_one_space_in_a_far_cell(suffix):
+    if suffix == "xlsx":
+        book = openpyxl.Workbook()
+        for row in (["g", "y", "d"], ["a", 1, 1]):
+            book.active.append(row)
+        book.active["XFD5000"] = " "
+        book.save("d.xlsx")
+    else:
+        space = "urn:oasis:names:tc:opendocument:xmlns:"
+        cells = '<t:table-cell t:number-columns-repeated="16383"/><t:table-cell o:value-type="string"/>'
+        rows = f'<t:table-row t:number-rows-repeated="4999"/><t:table-row>{cells}</t:table-row>'
+        ods = f'<o:body xmlns:o="{space}office:1.0" xmlns:t="{space}table:1.0"><t:table>{rows}</t:table></o:body>'
+        xlsb = b"\x00\x04" + (4999).to_bytes(4, "little") + b"\x07\x04" + (16383).to_bytes(4, "little")
+        with zipfile.ZipFile(f"d.{suffix}", "w") as book:
+            book.writestr(*(("content.xml", ods) if suffix == "ods" else ("xl/worksheets/sheet1.bin", xlsb)))
+    Path("a.fair").write_text(PLAIN)
+    done = run("eval", "a.fair", f"d.{suffix}")
+    assert done.returncode == 2 and "row 5,000 and column XFD" in done.stderr
+
+
+def test_a_long_field_is_read_up_to_its_limit():
+    for size, rows in ((3_000_000, 3), (21_000_000, None)):
+        Path("d.csv").write_text(f'g,y,d,note\na,1,1,\nb,0,1,"{"x" * size}"\nb,0,0,\n')
+        if rows:
+            assert (
+                fairspec.evaluate(fairspec.parse(PLAIN + "where note is not missing or y"), "d.csv").rows.read == rows
+            )
+        else:
+            with pytest.raises(fairspec.DataError, match="line 3 starts a field of more than 20,000,000"):
+                fairspec.evaluate(fairspec.parse(PLAIN), "d.csv")
+
+
+def test_weighted_sums_of_many_rows_in_one_cell():
+    """Each factor has 15 digits, none of them small, so 38 digits once held only 19 million such squares."""
+    rows = "SELECT 9.99999999999999::DOUBLE AS w, 0.999999999999999::DOUBLE AS s, 1 AS y FROM range(21_000_000)"
+    duckdb.sql(rows).write_parquet("d.parquet")
+    (everyone,) = fairspec.evaluate(fairspec.parse("outcome y\nscore s\nweight w\nreport brier"), "d.parquet").groups
+    assert (everyone.n, everyone.metrics["brier"].value) == (209_999_999.99999979, 1e-30)
+
+
+def test_two_columns_of_distinct_numbers_need_few_cells():
+    duckdb.sql("SELECT range / 7 AS a, (999_999 - range) / 7 AS b FROM range(1_000_000)").write_csv("d.csv")
+    (everyone,) = fairspec.evaluate(fairspec.parse("decision d = a >= `b`\nreport selection_rate"), "d.csv").groups
+    assert everyone.metrics["selection_rate"].value == 0.5

@@ -114,3 +114,49 @@ def test_ctrl_c(command):
         finally:
             process.kill()
     assert process.returncode == 130 and set(Path().iterdir()) == before
+
+
+SIGNALLED_IN_A_QUERY = """
+import os, sys, threading
+from fairspec.cli import main
+from fairspec.data.engines.duck import DuckDB
+
+def endless(self, sql, rows=DuckDB.rows):
+    threading.Timer(0.3, os.kill, (os.getpid(), NUMBER)).start()
+    return rows(self, "SELECT sum(hash(range)) FROM range(1_000_000_000_000)")
+
+DuckDB.rows, sys.platform = endless, PLATFORM
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("number", "platform", "exit_code"),
+    [(signal.SIGINT, "linux", 130), (signal.SIGTERM, "other", 143), (signal.SIGHUP, "other", 129), (9, "linux", -9)],
+)
+@on_linux
+def test_a_signal_in_a_query_leaves_no_rows_behind(number, platform, exit_code):
+    Path("scratch").mkdir()
+    program = SIGNALLED_IN_A_QUERY.replace("NUMBER", str(int(number))).replace("PLATFORM", repr(platform))
+    done = subprocess.run(
+        [COMMAND[0], "-c", program, "eval", "a.fair", "-"],
+        input=Path("d.csv").read_bytes(),
+        env=ENVIRONMENT | {"TMPDIR": str(Path("scratch").absolute())},
+        preexec_fn=lambda: [signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGHUP)],
+        capture_output=True,
+        timeout=120,
+    )
+    assert (done.returncode, b"bug" in done.stderr, list(Path("scratch").iterdir())) == (exit_code, False, [])
+
+
+@pytest.mark.parametrize("name", ["other.csv", "other.json", "other.xml"])
+def test_a_report_replaces_only_a_report(name):
+    Path(name).write_text("sex,y,s\n")
+    for output in ("junit", "sarif", "markdown", "github"):
+        assert run("eval", "a.fair", "d.csv", "--save", f"{output}={name}").returncode == 2
+    assert Path(name).read_text() == "sex,y,s\n"
+
+
+@pytest.mark.parametrize("output", ["junit", "sarif", "markdown", "github"])
+def test_a_report_replaces_an_earlier_one(output):
+    assert [run("eval", "a.fair", "d.csv", "--save", f"{output}=report").returncode for _ in "12"] == [0, 0]

@@ -74,6 +74,7 @@ def test_bias_audit(people, name, binding, metric):
             figure = row.metrics[metric]
             assert (figure.value, figure.ratio) == pytest.approx((expected["mean"], expected["ratio"]))
     unknown = {"gender": known.sex.isna().sum(), "ethnicity": known.race.isna().sum()}
+    unknown["ethnicity * gender"] = (known.sex.isna() | known.race.isna()).sum()
     assert {each.column: each.rows for each in result.left_out} == unknown
 
 
