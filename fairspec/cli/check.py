@@ -1,6 +1,7 @@
 """`fairspec check`."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from fairspec.cli.output import SpecPath, find_specs, refuse_to_replace, report_
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.cli.workers import map_files
 from fairspec.diagnostics import FairspecError
+from fairspec.model.spec import WITNESS_WEIGHT
 from fairspec.report.checking import render_check, render_summary
 from fairspec.report.outcomes import checked
 
@@ -110,7 +112,11 @@ def _check(
     if emit_smt and result.verdict != "invalid":
         write_file(emit_smt, result.smtlib())
     if witness and result.witness:
-        write_file(witness, result.witness_csv())
+        rows = result.witness_csv()
+        # An earlier witness has our own column of weights or, if the spec names its own, the same rows.
+        earlier = rb"[^\n]*%b|\s*\Z|%b" % (WITNESS_WEIGHT.encode(), re.escape(rows.encode()[:4096]))
+        refuse_to_replace(witness, "--witness", (), earlier)
+        write_file(witness, rows)
     elif witness:
         click.echo(f"the verdict is {result.verdict}, so there is no witness to write", err=True)
     return result.report(), section(result) if section else None

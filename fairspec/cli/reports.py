@@ -17,10 +17,13 @@ from fairspec.report.outcomes import Outcome, Run, not_run
 if TYPE_CHECKING:
     from fairspec.report.html.page import Section
 
-# Each format's module in `render`, imported only when it is asked for.
+# Each format's module in `report`, imported only when it is asked for.
 _MODULES = {"sarif": "sarif", "github": "github", "markdown": "summary", "junit": "junit"}
 _SUFFIXES = (".sarif", ".md", ".markdown")
-_REPORT = rb'### fairspec|::(error|warning|notice)|(pass|report only|satisfiable): |\s*\Z|<\?xml.*<testsuite|\{.*(sarif|"name": "fairspec")'
+_REPORT = (
+    rb"### fairspec|::(error|warning|notice)|(pass|report only|satisfiable): |\s*\Z"
+    rb'|<\?xml.*<testsuite|\{.*(sarif|"name": "fairspec")'
+)
 """How an earlier report starts."""
 
 format_option = click.option(

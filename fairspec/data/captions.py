@@ -10,8 +10,9 @@ SUBTOTAL = "(?:grand|overall|sub)[ -]?totals?|total g[eé]n[eé]ral|zwischensumm
 """Never the name of anything else."""
 TOTAL = f"{SUBTOTAL}|{_TOTAL}"
 """Seldom that."""
-POSSIBLE_TOTAL = rf"{TOTAL}|sum|summe|all|overall|[^\x1f]{{1,60}} (?:sub)?total|(?:sub)?totals?[ :(][^\x1f]{{1,60}}"
+POSSIBLE_TOTAL = rf"{TOTAL}|sum|summe|all|overall|[^\x1f]+ (?:sub)?total|(?:sub)?totals?[ :(][^\x1f]+"
 """Often that: Sum is a surname, and All may be a shift."""
+LONGEST_LABEL = 70
 
 NOTE = (
     r"(?:data )?sources? ?:|notes? ?:|footnotes?|quelle ?:|fuente ?:|[*†©] ?[a-z0-9]|# |\([0-9]+ rows?|"
@@ -21,7 +22,7 @@ NOTE = (
 
 
 def is_labelled(text: str, pattern: str) -> bool:
-    return re.fullmatch(pattern, fold(text).strip(":*. ")) is not None
+    return len(text) <= LONGEST_LABEL and re.fullmatch(pattern, fold(text).strip(":*. ")) is not None
 
 
 def starts_a_note(text: str) -> bool:

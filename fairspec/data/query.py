@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairspec.data.captions import NOTE, POSSIBLE_TOTAL, TOTAL
+from fairspec.data.captions import LONGEST_LABEL, NOTE, POSSIBLE_TOTAL, TOTAL
 from fairspec.data.limits import MAX_CELLS, SAMPLE_ROWS
 from fairspec.data.plan import Column, Plan
 from fairspec.data.relation import Field, Selected
@@ -237,8 +237,9 @@ class _Classes:
             _MEASURES, "searched", _joined([f"coalesce({each}, '')" for each in searched.values()])
         )
         labelled = rf"\x1f *({POSSIBLE_TOTAL})[ :*.]*\x1f"
-        is_labelled = self._steps.add(_BUCKETS, "is_labelled", self._dialect.matches(joined, labelled))
         before, label = (self._dialect.extract(joined, f"(?s)^(.*?){labelled}", group) for group in (1, 2))
+        is_short = f"CASE WHEN {self._dialect.matches(joined, labelled)} THEN length({label}) <= {LONGEST_LABEL} END"
+        is_labelled = self._steps.add(_BUCKETS, "is_labelled", is_short)
         index = f"length({before}) - length(replace({before}, chr(31), ''))"
         places = " ".join(f"WHEN {at} THEN {place}" for at, place in enumerate(searched))
         self._key("label", f"CASE WHEN {is_labelled} THEN {label} END")
@@ -251,7 +252,8 @@ class _Classes:
             quick = [f"contains({text}, '{part}')" for part in ("ota", "OTA", "esamt", "umme")]
             quick += [f"length({text}) <= 7 AND {text} >= 'A'"] * (self._plan.has_counts and not place)
             pattern = f"^ *(?:{POSSIBLE_TOTAL if self._plan.has_counts else TOTAL})[ :*.]*$"
-            tests.append(f"WHEN {' OR '.join(quick)} THEN {self._dialect.matches(f'lower({text})', pattern)}")
+            is_label = self._dialect.matches(f"lower({text})", pattern)
+            tests.append(f"WHEN {text} BETWEEN '0' AND ':' THEN false WHEN {' OR '.join(quick)} THEN {is_label}")
         self.sums["has_label"] = "bool_or(" + " OR ".join(f"CASE {test} ELSE false END" for test in tests) + ")"
 
 

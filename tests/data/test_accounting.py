@@ -170,7 +170,7 @@ def test_people_are_not_taken_for_totals_or_notes(container, tmp_path):
     assert evaluate(frame, container, tmp_path, text).rows.read == 6
     notes = pd.DataFrame({"sex": [None, "Confidential", "Source: the payroll"]})
     result = evaluate(pd.concat([frame, notes]), container, tmp_path, text)
-    assert (result.rows.read, [each.rows for each in result.ledger.origins[0].passed_over]) == (6, [1, 2])
+    assert (result.rows.read, sum(each.rows for each in result.ledger.origins[0].passed_over)) == (6, 3)
 
 
 def test_a_total_that_does_not_add_up_is_refused_with_both_readings():

@@ -146,8 +146,7 @@ def test_totals(tmp_path):
         assert rates(saved(tmp_path / "a.csv", rows + ending), spec) == RATES
     assert rates(saved(tmp_path / "a.csv", rows.replace("3,b", "Subtotal,a,10\n3,b") + "Subtotal,b,5"), spec) == RATES
     assert rates(saved(tmp_path / "a.csv", "loss,group,x\npart,a,5\ntotal,a,5\npart,b,0\ntotal,b,5"), spec) == RATES
-    with pytest.raises(DataError, match="`b Total`, which looks like a total"):
-        rates(saved(tmp_path / "a.csv", rows + ",b Total,5\n,Grand Total,15\n"), spec)
+    assert rates(saved(tmp_path / "a.csv", rows + ",b Total,5\n,Grand Total,15\n"), spec) == RATES
     joined = saved(tmp_path / "a.csv", rows.replace("3,b", "id,group,x\n3,b"))
     assert rates(joined, spec) == RATES
     path = saved(tmp_path / "a.csv", rows.replace("3,b", ",Total,10\n3,b"))

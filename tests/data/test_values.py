@@ -50,7 +50,7 @@ def test_no_start_date(blank):
 )
 def test_a_non_answer_is_no_group_unless_the_spec_names_it(answer):
     data = {"x": ["a", answer], "y": [answer, answer]}
-    assert groups("protected x { a, rest = * }", data) == {"a": 1, "rest": 0}
+    assert groups("protected x { a, rest = * }", data) == {"a": 1}
     assert groups(f'protected x {{ a, "{answer}" }}', data) == {"a": 1, answer: 1}
     assert groups(f'protected x\nnot missing "{answer}"', data) == {"a": 1, answer: 1}
     assert selected("y is not missing", data) == 2

@@ -121,11 +121,11 @@ import os, sys, threading
 from fairspec.cli import main
 from fairspec.data.engines.duck import DuckDB
 
-def endless(self, sql, rows=DuckDB.rows):
+def slow(self, sql, rows=DuckDB.rows):
     threading.Timer(0.3, os.kill, (os.getpid(), NUMBER)).start()
-    return rows(self, "SELECT sum(hash(range)) FROM range(1_000_000_000_000)")
+    return rows(self, "SELECT sum(hash(range)) FROM range(10_000_000_000)")
 
-DuckDB.rows, sys.platform = endless, PLATFORM
+DuckDB.rows, sys.platform = slow, PLATFORM
 main()
 """
 
@@ -160,3 +160,10 @@ def test_a_report_replaces_only_a_report(name):
 @pytest.mark.parametrize("output", ["junit", "sarif", "markdown", "github"])
 def test_a_report_replaces_an_earlier_one(output):
     assert [run("eval", "a.fair", "d.csv", "--save", f"{output}=report").returncode for _ in "12"] == [0, 0]
+
+
+def test_a_witness_replaces_only_a_witness():
+    before = Path("d.csv").read_bytes()
+    assert run("check", "a.fair", "--witness", "d.csv").returncode == 2
+    assert Path("d.csv").read_bytes() == before
+    assert [run("check", "a.fair", "--witness", "w.csv").returncode for _ in "12"] == [0, 0]

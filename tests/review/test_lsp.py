@@ -183,7 +183,7 @@ async def test_a_slow_run_blocks_nothing_and_is_dropped(editor):
 async def test_a_stale_worker_is_ended_and_a_dead_one_gives_no_verdict(monkeypatch, crashes):
     monkeypatch.setenv("PYTHONSAFEPATH", "1")  # So that it is unset afterwards.
     heard, others = asyncio.Queue(), set(multiprocessing.active_children())
-    verdicts = Verdicts(lambda uri, report: heard.put_nowait(report and report.verdict))
+    verdicts = Verdicts(lambda uri, report: heard.put_nowait(getattr(report, "verdict", None)))
     running = asyncio.create_task(verdicts.run())
     async with asyncio.timeout(90):
         verdicts.request("a", fairspec.parse(GOOD))

@@ -1,16 +1,20 @@
 """DuckDB, which runs the queries on every file and on every frame but Spark's."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
 from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, Row
 from fairspec.data.options import Gauge
 from fairspec.diagnostics import DataError, diagnose
+
+T = TypeVar("T")
 
 _OF_THE_DATA = (
     duckdb.InvalidInputException,
@@ -41,22 +45,12 @@ class DuckDB(Engine):
         return [row["column_type"] for row in self.rows(f"DESCRIBE FROM {table}")]
 
     def rows(self, sql: str) -> list[Row]:
-        with _translated():
-            result = self._connection.execute(sql)
-            names = [description[0] for description in result.description]
-            if any(str(description[1]).endswith("[]") for description in result.description):
-                # A list with an entry for each row of the data is far too long for Python's own lists.
-                columns = result.fetchnumpy()
-                rows = list(zip(*(columns[name].tolist() for name in names), strict=True))
-            else:
-                rows = result.fetchall()
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        return self._run(sql, _rows_of)
 
     def arrays(self, sql: str) -> Arrays:
         import numpy as np
 
-        with _translated():
-            found: Arrays = self._connection.execute(sql).fetchnumpy()
+        found: Arrays = self._run(sql, duckdb.DuckDBPyConnection.fetchnumpy)
         return {
             name: np.where(values.mask, np.array(None), values.data) if np.ma.isMaskedArray(values) else values
             for name, values in found.items()
@@ -67,8 +61,29 @@ class DuckDB(Engine):
         return lambda: percent / 100 if (percent := connection.query_progress()) > 0 else None
 
     def close(self) -> None:
-        self._connection.interrupt()  # After Ctrl-C its threads are still at work, and closing would wait for them.
         self._connection.close()
+
+    def _run(self, sql: str, fetch: Callable[[duckdb.DuckDBPyConnection], T]) -> T:
+        """In a thread of its own: in the main one, DuckDB holds signals back, and swallows KeyboardInterrupt."""
+        with _translated(), ThreadPoolExecutor(1) as thread:
+            running = thread.submit(lambda: fetch(self._connection.execute(sql)))
+            try:
+                return running.result()
+            finally:
+                while not running.done():
+                    self._connection.interrupt()
+                    wait([running], timeout=0.05)
+
+
+def _rows_of(result: duckdb.DuckDBPyConnection) -> list[Row]:
+    names = [description[0] for description in result.description]
+    if any(str(description[1]).endswith("[]") for description in result.description):
+        # A list with an entry for each row of the data is far too long for Python's own lists.
+        columns = result.fetchnumpy()
+        rows = list(zip(*(columns[name].tolist() for name in names), strict=True))
+    else:
+        rows = result.fetchall()
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 @contextmanager
@@ -82,11 +97,6 @@ def _translated() -> Iterator[None]:
         # A damaged Parquet file can raise the base class itself.
         if isinstance(error, _OF_THE_DATA) or type(error) is duckdb.Error:
             raise QueryError(str(error)) from error
-        raise
-    except RuntimeError as error:
-        # DuckDB wraps what a signal's handler raised, which for Ctrl-C is KeyboardInterrupt.
-        if isinstance(error.__cause__, KeyboardInterrupt | SystemExit):
-            raise error.__cause__ from None
         raise
 
 
