@@ -160,8 +160,10 @@ class Model:
 
     def _called(self, function: Function, inputs: pd.DataFrame) -> Floats:
         try:
-            given = np.asarray(function(inputs)) if len(inputs) else np.empty(0)
+            given = np.asarray(_in_order(function(inputs), inputs.index)) if len(inputs) else np.empty(0)
             scores, self._gives_booleans = np.asarray(given, dtype=float), given.dtype == bool
+        except DataError:
+            raise
         except Exception as failure:
             why = [
                 f"{type(failure).__name__}: {failure}",
@@ -174,6 +176,19 @@ class Model:
         if not np.isfinite(scores).all():
             raise DataError(diagnose("model", "the model gave a score that is missing or infinite"))
         return scores.ravel()
+
+
+def _in_order(results: Any, index: pd.Index) -> Any:
+    """A model may sort or regroup its rows, and label them. Results labelled 0, 1, 2 in turn are in the rows' order."""
+    if not isinstance(results, pd.Series | pd.DataFrame) or results.index.equals(index) or len(results) != len(index):
+        return results
+    is_reordered, is_counted = results.index.isin(index).all(), results.index.equals(pd.RangeIndex(len(index)))
+    if is_reordered and index.is_unique and results.index.is_unique and not isinstance(results.index, pd.RangeIndex):
+        return results.loc[index]
+    if is_counted and not is_reordered:
+        return results
+    message = "the model's results are not labelled as its rows were"
+    raise DataError(diagnose("model", message, help="return them in the rows' order, as an array"))
 
 
 def graph_inputs(spec: Spec) -> tuple[str, ...]:

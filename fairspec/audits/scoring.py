@@ -34,6 +34,8 @@ class Scoring:
         self.model = self._scorer = Model(spec, predictor, gradient)
         self._predictor, self._judged = predictor, _judged_by(spec)
         self.is_filled = self._is_new = False
+        self._lacking: list[str] = []
+        """The inputs for want of which some rows got no result."""
         if isinstance(self.data, pd.DataFrame) and (spec.score or spec.decision):
             self._fill(self.data)
 
@@ -77,6 +79,11 @@ class Scoring:
     def with_advice(self, failure: DataError) -> DataError:
         """Where a score or decision is missing although there is a model, say how to get it."""
         spec = self.spec
+        undecided = [each for each in failure.diagnostics if each.rule == "missing-value"]
+        if self._lacking and spec.decision and any(spec.decision.span == each.labels[0].span for each in undecided):
+            message = f"the model gives no decision for those who lack {code_listing(self._lacking, 'or')}"
+            advice = "hand over a model that decides about them as the real system does, such as one with an imputer"
+            return DataError(diagnose("model", message, spec.decision.span, why=undecided[0].why, help=advice))
         spans = [each.span for each in (spec.score, spec.decision) if each]
         advice = "save the model's results in this column; it fills them in by itself only in a pandas frame"
         if spec.score and spec.decision and isinstance(spec.decision.condition, Truth):
@@ -112,6 +119,7 @@ class Scoring:
             raise DataError(diagnose("model", f"the model takes {code_listing(absent)}, which the data lacks"))
         inputs = frame.iloc[:, [place[0] for place in places]].set_axis(model.inputs, axis="columns")
         values, filled = model.scores_where_possible(inputs), frame.copy(deep=False)
+        self._lacking = [name for name in model.inputs if inputs[name][np.isnan(values)].isna().any()]
         if spec.score:
             old = (
                 pd.to_numeric(frame.iloc[:, places_of(recorded[0], names)[0]], errors="coerce") if is_recorded else None

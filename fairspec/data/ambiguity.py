@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairspec.catalog.expression import Number, needs
 from fairspec.data.classify import Classifier
+from fairspec.data.refusals import both_readings
 from fairspec.data.spelling import Marks
-from fairspec.data.tally import Tally
+from fairspec.data.tally import SOME_FIGURE, SOME_WORD, Tally
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import code_listing, exact
 from fairspec.model.claims import Bound, Individual, Parity, Sensitivity
 from fairspec.model.conditions import OneOf, columns_in, one_of, tests_in
 from fairspec.model.spec import Spec
-from fairspec.model.values import Value, fold, quoted, shortenings
+from fairspec.model.values import Value, fold, quoted, shortenings, value_of
 
 RULE = "ambiguous-value"
 _SHORTEST_WORD = 5
@@ -39,10 +40,8 @@ def ambiguous_values(
         held = {value: None for text, value in sorted(values.present.items()) if text in texts}
         unnamed = [value for value in held if value not in named]
         unseen = set(named).difference(values.present.values())
-        found = [
-            *_respelt(name, named, unnamed),
-            *_slips(name, {v: s for v, s in named.items() if v in unseen}, unnamed),
-        ]
+        found = list(_respelt(name, named, unseen, unnamed))
+        found = found or list(_slips(name, {v: s for v, s in named.items() if v in unseen}, unnamed))
         if is_unlisted and not found:
             found += _split_groups(name, unnamed, classifier.plan.columns[name].span, attribute is not None)
         yield from found[:_MOST_SHOWN]
@@ -63,16 +62,19 @@ def _are_one_answer(first: Value, second: Value) -> bool:
     return long.startswith(short) or not any(word.isalpha() and len(word) == 1 for word in (short, long))
 
 
-def _respelt(column: str, named: Mapping[Value, Span], unnamed: Sequence[Value]) -> Iterator[Diagnostic]:
+def _respelt(
+    column: str, named: Mapping[Value, Span], unseen: set[Value], unnamed: Sequence[Value]
+) -> Iterator[Diagnostic]:
     squashed = {_squashed(value): value for value in named}
     answers = [value for value in named if value.truth is not None]
     for value in unnamed if named else ():
         meant = squashed.get(_squashed(value)) or next((each for each in answers if _are_one_answer(each, value)), None)
         if meant and (meant.number is None or value.number is None):
             in_group = f"{quoted(meant.text)} | {quoted(value.text)}"
-            both = f"`{one_of(column, [meant.text, value.text])}`, or `{in_group}` in a group"
+            mend = f"name both, as in `{one_of(column, [meant.text, value.text])}`, or `{in_group}` in a group"
+            mend = f"write `{quoted(value.text)}` in its place" if meant in unseen else mend
             message = f"column `{column}` holds `{value.text}`, which may be another spelling of `{meant.text}`"
-            yield diagnose(RULE, message, named[meant], help=[f"if it is, name both, as in {both}", _if_not()])
+            yield diagnose(RULE, message, named[meant], help=[f"if it is, {mend}", _if_not()])
 
 
 def _slips(column: str, unseen: Mapping[Value, Span], unnamed: Sequence[Value]) -> Iterator[Diagnostic]:
@@ -115,6 +117,20 @@ def _if_not() -> str:
     return f'if they are different values, add `allow {RULE} because "..."`'
 
 
+def words_among_figures(classifier: Classifier, kept: Sequence[Tally], path: str | None) -> Iterator[Diagnostic]:
+    """Under `started is not missing`, `No offer` among dates would be a hire. Many different words are free text."""
+    found: dict[str, set[Value]] = defaultdict(set)
+    for name, word in (each for tally in kept for each in tally.words):
+        found[name].add(value_of(word))
+    for name, words in found.items():
+        column, held = classifier.plan.columns[name], classifier.columns[name].held
+        unstated = sorted(word.text for word in words if word not in column.missing.stated)
+        if unstated and len(unstated) <= _MOST_SHOWN and held.get(SOME_FIGURE, 0) * 10 > held[SOME_WORD]:
+            word = unstated[0][:80]
+            message = f"column `{name}` holds `{word}` among numbers or dates, which may be a value or the lack of one"
+            yield diagnose("ambiguous-missing", message, column.span, help=both_readings(word, name), path=path)
+
+
 def values_never_seen(classifier: Classifier, path: str | None) -> Iterator[Diagnostic]:
     """A misspelt value in the outcome or decision would make everyone negative without a word."""
     spec = classifier.spec
@@ -125,7 +141,8 @@ def values_never_seen(classifier: Classifier, path: str | None) -> Iterator[Diag
             values = classifier.columns[test.column]
             held = {values.as_spelt_in(test.values, value) or value for value in values.present.values()}
             unseen = [value for value in test.values if _is_unseen(value, held, values.is_yes_or_no)]
-            # The spec has already said that it means a value which is one slip from another.
+            # The spec has already said that it means a value which is nearly another.
+            unseen = [each for each in unseen if _squashed(each) not in map(_squashed, held)]
             unseen = [each for each in unseen if not any(_slips(test.column, {each: label.span}, list(held)))]
             if unseen:
                 commonest = sorted(values.present, key=lambda text: (-values.held[text], text))

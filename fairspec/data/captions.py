@@ -10,7 +10,8 @@ SUBTOTAL = "(?:grand|overall|sub)[ -]?totals?|total g[eé]n[eé]ral|zwischensumm
 """Never the name of anything else."""
 TOTAL = f"{SUBTOTAL}|{_TOTAL}"
 """Seldom that."""
-POSSIBLE_TOTAL = rf"{TOTAL}|sum|summe|all|overall|[^\x1f]+ (?:sub)?total|(?:sub)?totals?[ :(][^\x1f]+"
+_ALL = "all(?: [^o ][a-z]+| o[^t][a-z]+)?"  # `All sites`, but not `All others`.
+POSSIBLE_TOTAL = rf"{TOTAL}|sum|summe|{_ALL}|overall|[^\x1f]+ (?:sub)?total|(?:sub)?totals?[ :(][^\x1f]+"
 """Often that: Sum is a surname, and All may be a shift."""
 LONGEST_LABEL = 70
 

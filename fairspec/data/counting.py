@@ -122,8 +122,9 @@ def _census(spec: Spec, plan: Plan, relation: Relation, spelling: Spelling, need
     kept = [each for each in entries if all(each.filtered)]
     if not any(each.placed.mass for each in kept):
         raise _no_rows(spec, sum(tally.rows for tally in people), bool(kept), path)
-    if unseen := list(ambiguity.values_never_seen(classifier, path)):
-        raise DataError(*unseen)
+    strays = ambiguity.words_among_figures(classifier, [each.tally for each in kept], path)
+    if faults := [*strays, *ambiguity.values_never_seen(classifier, path)]:
+        raise DataError(*faults)
     if plan.weight is None and plan.dimensions and sum(tally.rows for tally in found.each) <= SMALL_TABLE:
         doubts += unused_counts(relation, {place for places in reading.own.values() for place in places})
         _refuse_unless_waived(spec, doubts)

@@ -35,6 +35,7 @@ class Dropped(Count):
     line: int
     text: str
     groups: tuple[GroupCount, ...]
+    held: tuple["Held", ...]
     lacking: tuple[str, ...]
     """The outcome or the attributes that some were dropped for lacking."""
 
@@ -155,6 +156,7 @@ class _Keeper:
             line=span.line,
             text=text.strip() + " ..." * (span.end_line != span.line),
             groups=tuple(GroupCount(**dict(count), group=group) for group, count in self._by_group(entries)),
+            held=tuple(self._held(column, entries) for column in read) if entries else (),
             lacking=tuple(lacking),
         )
 

@@ -176,6 +176,9 @@ class _Classes:
             is_figure = matches(plain, f"^{FIGURE}$")
         self._key(f"raw{index}", f"CASE WHEN {' OR '.join(tests)} THEN {field.sql} END")
         self._key(f"is_figure{index}", f"CASE WHEN {field.sql} IS NOT NULL THEN {is_figure} END")
+        if column.missing.is_label and not field.is_number:
+            word = f"CASE WHEN NOT is_figure{index} AND NOT {matches(field.sql, '[0-9]')} THEN {field.sql} END"
+            self.sums |= {f"first_word{index}": f"min({word})", f"last_word{index}": f"max({word})"}
 
     def _pair(self, index: int, first: str, second: str) -> None:
         """Equal doubles are equal numbers if each has at most 15 digits. Longer ones, and codes, come back as text."""
@@ -224,7 +227,7 @@ class _Classes:
         is_prose = matches(joined, r": |(?:[^ \x1f]+ +){7}[^ \x1f]")
         self._key(
             "shape",
-            f"CASE WHEN {matches(joined, start + '$')} THEN 'empty' "
+            f"CASE WHEN {matches(joined, f'^[{_BLANK}-]*$')} THEN 'empty' "
             f"WHEN {matches(joined, f'{start}(?:{NOTE})')} THEN 'note' "
             f"WHEN {is_lone} THEN CASE WHEN {is_prose} THEN 'note' ELSE 'lone' END END",
         )

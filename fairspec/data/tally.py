@@ -49,6 +49,8 @@ class Tally(NamedTuple):
     score_list: Any
     weight_list: Any
     weight_unit: Amount
+    words: list[tuple[str, str]]
+    """Each is a column, and one of the words that `SOME_WORD` stands for there."""
 
 
 class Tallies(NamedTuple):
@@ -91,6 +93,8 @@ def _read(rows: list[Row], plan: Plan, reading: Reading) -> Iterator[Tally]:
                 texts[index][name], extents[index][name] = text, extent
         twins += [(name, spelt, f"own{place}_{at}", f"twin{place}_{at}") for at in range(len(reading.own[name]) - 1)]
     terms = plan.wanted.terms
+    words = [(name, f"{end}_word{place}") for place, name in enumerate(plan.columns) for end in ("first", "last")]
+    words = [(name, key) for name, key in words if rows and key in rows[0]]
     powers = [(role, f"{role}_power") for role in Term._fields if rows and f"{role}_power" in rows[0]]
     for row, own, extent_by_column in zip(rows, texts, extents, strict=True):
         summed = [role for role, power in powers if row[power] is not None]
@@ -110,6 +114,7 @@ def _read(rows: list[Row], plan: Plan, reading: Reading) -> Iterator[Tally]:
             row.get("score_list") if "score" in summed else None,
             row.get("weight_list") if "weight" in summed else None,
             ten_to(row.get("weight_power") or 0),
+            [(name, row[key]) for name, key in words if row[key] and own[name] == SOME_WORD],
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from fairspec.data.plan import Column, Plan
 from fairspec.data.tally import Tally
-from fairspec.model.missing import MissingRule, is_figure
+from fairspec.model.missing import DOUBTFUL, MissingRule, is_figure
 from fairspec.model.values import Value, value_of
 
 _ONE, _ZERO = value_of("1"), value_of("0")
@@ -25,7 +25,7 @@ class ColumnValues:
         self.present = {text: value for text, value in values.items() if is_missing[text] is False}
         self.doubtful = {text for text in held if is_missing[text] is None}
         if self.doubtful and (needs_figures or (self.present and all(map(is_figure, self.present.values())))):
-            self.doubtful = set()
+            self.doubtful = {text for text in self.doubtful if values[text].key not in DOUBTFUL}
         self.is_yes_or_no = all(value.truth is not None for value in self.present.values())
 
     def read(self, text: str | None) -> Value | None:

@@ -22,6 +22,8 @@ def shortfall(found: Sequence[Coverage], spec: Spec) -> str | None:
     why = listing(f"{people(mass)} {_words(cause, spec)}" for cause, mass in causes)
     needed, accepted = exact(spec.coverage_limit * 100), _floored(lowest.share, 0)
     reason = f"only {_floored(shown.share, 1)}% of {whom} were compared, and {needed}% must be: {why}"
+    if lowest.scope != shown.scope and accepted != _floored(shown.share, 0):
+        reason += f"; for {scope_words(lowest.scope)} it is {_floored(lowest.share, 1)}%"
     return reason if accepted == "0" else f"{reason}; `min_coverage {accepted}%` would accept that"
 
 

@@ -8,9 +8,10 @@ from fairspec.model.spec import Spec
 from fairspec.model.values import Value, fold
 
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
-BLANKS = frozenset({"", "nan", "null", "n/a", "<na>", "nat", "\\n", "?", ".", "-", *_SPREADSHEET_ERRORS})
+BLANKS = frozenset({"", "nan", "null", "n/a", "<na>", "nat", "\\n", "?", ".", "-", "(blank)", *_SPREADSHEET_ERRORS})
 DOUBTFUL = frozenset({"na", "none"})
 """These may also be North America, or no sanction."""
+_NO_OUTCOME = frozenset({"unknown", "not known", "no data"})
 
 _TELL = "say|answer|respond|state|specify|disclose|identify|self.?identify|provide|report|share|tell"
 _TOLD = "specified|stated|disclosed|provided|reported|answered|given|known|recorded|available|collected|declared"
@@ -43,6 +44,7 @@ class MissingRule(NamedTuple):
     is_attribute: bool = False
     is_label: bool = False
     """Whether the outcome or the decision reads it."""
+    is_outcome: bool = False
 
     def is_missing(self, value: Value, among_figures: bool) -> bool | None:
         """`None` where only the spec could say."""
@@ -52,6 +54,8 @@ class MissingRule(NamedTuple):
             return False
         if value.key in DOUBTFUL:
             return True if among_figures or (self.is_label and value.key == "na") else None
+        if self.is_outcome and value.key in _NO_OUTCOME:
+            return None
         return value.key in BLANKS or (self.is_attribute and is_non_answer(value))
 
     @property
@@ -66,4 +70,5 @@ def missing_rule(spec: Spec, column: str) -> MissingRule:
         dict.fromkeys(spec.named_in(column), False) | spec.stated_in(column),
         is_attribute=any(fold(each.column) == fold(column) for each in spec.attributes),
         is_label=fold(column) in map(fold, labels),
+        is_outcome=bool(spec.outcome and fold(column) in map(fold, columns_in(spec.outcome.condition))),
     )

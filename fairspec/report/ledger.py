@@ -25,7 +25,8 @@ def ledger_lines(ledger: Ledger, spec_path: str) -> Iterator[str]:
     for where in ledger.dropped:
         place = f"line {where.line}" if where.path == spec_path else f"{where.path}:{where.line}"
         whom = _count(where) + _by_group(where.groups) if where.rows else "nobody"
-        yield f"dropped: {whom} by `{where.text}` ({place})"
+        held = " and ".join(_held(each, "") for each in where.held if each.values)
+        yield f"dropped: {whom} by `{where.text}` ({place})" + f", who have {held}" * bool(held)
     for each in (each for each in ledger.lacking if not each.group):
         yield _left_out(
             each, [part for part in ledger.lacking if part.group and (part.column, part.of) == (each.column, each.of)]
@@ -74,25 +75,27 @@ def _left_out(total: LeftOut, groups: Sequence[LeftOut]) -> str:
 
 
 def _by_group(groups: Sequence[GroupCount | LeftOut]) -> str:
-    """The groups that have the most."""
-    ranked = sorted(groups, key=lambda each: -each.people)
-    parts = [f"{' '.join(*each.group.items())}: {people(each.people).rpartition(' ')[0]}" for each in ranked]
-    return f" ({listing(parts, most=_MOST_GROUPS)})" if parts else ""
+    """For each attribute, the groups that have the most."""
+    parts: dict[str, list[str]] = {name: [] for each in groups for name in each.group}
+    for each in sorted(groups, key=lambda each: -each.people):
+        for name, value in each.group.items():
+            parts[name].append(f"{people(each.people).rpartition(' ')[0]} {value}")
+    lists = [f"{name}: {listing(counts, most=_MOST_GROUPS)}" for name, counts in parts.items()]
+    return f" ({'; '.join(lists)})" if lists else ""
 
 
 def _held(held: Held, subject: str) -> str:
     """The column is named unless it is the `subject`."""
     parts = [f"`{value}`" for value in held.values]
     if held.least is not None:
-        ends = (
-            f"{end:,.10g}"
-            if isinstance(end, float) and abs(end) >= 10_000
-            else f"{end:.10g}"
-            if isinstance(end, float)
-            else end
-            for end in (held.least, held.greatest)
-        )
-        parts.insert(0, " to ".join(dict.fromkeys(map(str, ends))))
+        parts.insert(0, " to ".join(dict.fromkeys(map(_end, (held.least, held.greatest)))))
     parts += ["any value"] if held.unlisted is None else [counted(held.unlisted, "value")] * bool(held.unlisted)
     parts += ["no value"] * held.has_missing
-    return (f"{held.column} " if held.column != subject else "") + listing(parts, "or", _MOST_VALUES + 3)
+    return listing(parts, "or", _MOST_VALUES + 3) + (f" in {held.column}" if held.column != subject else "")
+
+
+def _end(end: float | str | None) -> str:
+    """A year takes no comma."""
+    if not isinstance(end, float):
+        return str(end)
+    return f"{end:,.10g}" if abs(end) >= 10_000 else f"{end:.10g}"

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import BIN, COMPARISONS, EVERYONE, Scope
+from fairspec.catalog.expression import BIN, COMPARISONS, EVERYONE, Scope, narrowed
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.table.table import Amount, CellTable
@@ -60,6 +60,12 @@ def is_judged(table: CellTable, scope: Scope, stratum: Scope = EVERYONE) -> bool
     if table.spec.min_group is None or scope == EVERYONE:
         return True
     people = table.sample or table
+    if table.spec.min_group.is_share and BIN in dict(scope):
+        # A score bin is a stratum too, in which only the groups that are judged outside it can be.
+        in_bin, group = stratum_of(scope, (BIN,)), tuple([pair for pair in scope if pair[0] != BIN])
+        if not is_judged(table, group, stratum):
+            return False
+        stratum = narrowed(stratum, in_bin)
     return is_large_enough(table.spec, people.size(scope), people.size(stratum))
 
 

@@ -34,7 +34,9 @@ RULES: tuple[Rule, ...] = (
     Rule(
         "ambiguous-missing",
         "error",
-        "`NA` or `None` stands among words, and may be a value or the lack of one.",
+        "A cell may be a value or the lack of one.",
+        "It is `NA` or `None` among words, `Unknown` in an outcome, or a word among the numbers or dates of a column "
+        "that the outcome or decision only asks to be filled. "
         "`NA` may be North America, and `None` may be no sanction. Say which with `missing NA in COLUMN` or "
         "`not missing NA in COLUMN`. A value that the spec names, as a group or in a condition, is that value.",
     ),

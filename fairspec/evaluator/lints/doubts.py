@@ -1,6 +1,8 @@
 """Reasons to doubt a verdict: chance, one decision for all, groups that were excused, and people who were dropped."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from fairspec.catalog.expression import Scope
 from fairspec.data.ledger import Ledger
@@ -14,7 +16,7 @@ from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import scope_words
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of, stratum_of
-from fairspec.table.table import approximate
+from fairspec.table.table import Amount, approximate
 
 
 def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagnostic:
@@ -94,9 +96,15 @@ def _excused(requirement: Requirement, intervals: Intervals) -> Iterator[tuple[S
             excused = filter(is_excused, table.scopes(grouping + given))
             yield from ((scope, judged(judge_bound(claim, scope, table))) for scope in excused)
             continue
-        for scopes in strata_of(claim, grouping, given, table):
-            if not (small := list(filter(is_excused, scopes))):
-                continue
+        strata = [(scopes, list(filter(is_excused, scopes))) for scopes in strata_of(claim, grouping, given, table)]
+        if given and not claim.in_each_bin:
+            # A group that is spread thinly may show nothing in any one stratum, and much over all of them.
+            spared: dict[Scope, Amount] = defaultdict(int)
+            for scope in (scope for _, small in strata for scope in small):
+                spared[stratum_of(scope, grouping)] += table.size(scope)
+            thin = [group for group, size in spared.items() if size * 2 > table.size(group)]
+            strata.append((table.scopes(grouping), thin))
+        for scopes, small in filter(itemgetter(1), strata):
             values = {scope: value for scope in scopes if (value := table.value(claim.metric, scope)) is not None}
             large = sorted(values.keys() - set(small), key=lambda scope: (values[scope], scope))
             reference = table.spec.reference_of(scopes[0], grouping) if claim.versus_reference else None
