@@ -97,25 +97,26 @@ def _measured(found: Comparison, across: str) -> Iterator[str]:
         else ""
     )
     sides = "; ".join(f"{_number(side.value)} for {scope_name(side.group)}" for side in found.worst)
+    past = ""
+    if any(group not in (side.group for side in found.worst) for group in found.failing):
+        names = (f"({scope_name(group)})" if len(group) > 1 else scope_name(group) for group in found.failing)
+        past = f"; past the limit: {listing(names, most=MOST_ROWS)}"
     if found.least != found.most or found.least != value:
         ends = f"{_number(found.least)} to {_number(found.most)}"
-        yield f"{name}{across} {ends} {interval}, whatever the missing outcomes were"
+        yield f"{name}{across} {ends} {interval}, whatever the missing outcomes were{past}"
         if value is not None:
             yield f"{shown}{whom} on the known ones" + f" ({sides})" * (found.measure != "value")
     elif found.measure == "value":
-        yield f"{name} {shown} {interval}{whom}"
+        yield f"{name} {shown} {interval}{whom}{past}"
     else:
         yield f"{name} {shown} {interval}" + (
             f"; Z = {found.z:.3f}, Fisher's p {_chance(found.p)}" if found.z is not None else ""
         )
-        yield sides
+        yield sides + past
 
 
 def _remarks(found: Comparison, said: list[str]) -> Iterator[str]:
     """`said` has the reasons that earlier comparisons gave."""
-    if any(group not in (side.group for side in found.worst) for group in found.failing):
-        names = (f"({scope_name(group)})" if len(group) > 1 else scope_name(group) for group in found.failing)
-        yield f"past the limit: {listing(names, most=MOST_ROWS)}"
     is_partial = found.coverage is not None and found.coverage < 1
     covered = f"covers {min(found.coverage or 0, 0.999):.1%} of the people whom it is about" if is_partial else None
     if (remark := found.reason or covered) and remark not in said:
