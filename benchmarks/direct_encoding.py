@@ -80,12 +80,13 @@ class Encoding:
         raise ValueError(f"the direct encoding has no form for `{ast.unparse(node)}`")
 
 
-def direct_verdict(text, seconds=10.0):
+def direct_verdict(text, seconds=10.0, steps=0):
+    """`steps` limits z3's own count of work, which is the same on any machine; 0 sets no limit."""
     deadline = time.monotonic() + seconds
     encoding = Encoding(text)
     for verdict, extra in (("satisfiable", encoding.useful), ("degenerate", [])):
         solver = z3.SolverFor("QF_NRA", ctx=encoding.context)
-        solver.set(timeout=max(1, int((deadline - time.monotonic()) * 1000)))
+        solver.set(timeout=max(1, int((deadline - time.monotonic()) * 1000)), rlimit=steps)
         solver.add(*encoding.facts, *extra)
         if (answer := solver.check()) != z3.unsat:
             return verdict if answer == z3.sat else "unknown"

@@ -85,7 +85,7 @@ async def median_wait(text_of: Callable[[int], str], expected: str, edits: int) 
 
     @client.feature(types.WINDOW_LOG_MESSAGE)
     def on_verdict(params: types.LogMessageParams) -> None:
-        heard.put_nowait(params.message.split()[-1])
+        heard.put_nowait(params.message.split()[-1] if "so far" in params.message else "explained")
 
     await client.start_io(str(FAIRSPEC), "lsp")
     await client.initialize_async(types.InitializeParams(types.ClientCapabilities()))
@@ -93,7 +93,8 @@ async def median_wait(text_of: Callable[[int], str], expected: str, edits: int) 
     uri, waits = (Path(tempfile.gettempdir()) / "loans.fair").as_uri(), []
     opened = types.TextDocumentItem(uri, "fairspec", 0, spec(0, "satisfiable"))
     client.text_document_did_open(types.DidOpenTextDocumentParams(opened))
-    await asyncio.wait_for(heard.get(), 60)
+    while await asyncio.wait_for(heard.get(), 60) != "explained":
+        pass
     for edit in range(1, edits + 1):
         change = types.TextDocumentContentChangeWholeDocument(text_of(edit))
         start = time.perf_counter()
@@ -103,6 +104,8 @@ async def median_wait(text_of: Callable[[int], str], expected: str, edits: int) 
         if (answer := await asyncio.wait_for(heard.get(), 60)) != expected:
             raise RuntimeError(f"expected {expected}, and got {answer}")
         waits.append(1000 * (time.perf_counter() - start))
+        if expected != "syntax":
+            await asyncio.wait_for(heard.get(), 60)
     await client.shutdown_async(None)
     client.exit(None)
     await client.stop()

@@ -2,7 +2,7 @@
 
 import os
 
-from fairspec.checker.run import DEFAULT_TIMEOUT
+from fairspec.checker.inquiry import DEFAULT_TIMEOUT
 from fairspec.comparison.report import DiffReport, SpecDiff
 from fairspec.comparison.run import compare
 from fairspec.language.loading import load

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from fairspec.catalog.expression import EVERYONE, Scope
 from fairspec.catalog.metrics import BASE_RATE
-from fairspec.checker.inquiry import Inquiry
+from fairspec.checker.inquiry import Inquiry, is_sat
 from fairspec.diagnostics import Diagnostic, Label, SpecError, diagnose
 from fairspec.diagnostics.wording import exact, listing, percent
 from fairspec.language.tables import ROUNDING
@@ -81,7 +81,9 @@ def _facts_on_sizes(inquiry: Inquiry) -> list[Requirement]:
 
 def _populate(inquiry: Inquiry, extra: Sequence[Demand] = ()) -> Answer:
     facts = [demand for each in _facts_on_sizes(inquiry) for demand in inquiry.proportions(each)]
-    return inquiry.session.decide([*facts, *extra])
+    answer = inquiry.session.decide([*facts, *extra])
+    is_sat(answer)
+    return answer
 
 
 def _population_within(inquiry: Inquiry, tables: Sequence[BeliefTable], slack: Fraction) -> CellTable | None:

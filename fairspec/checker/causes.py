@@ -13,7 +13,7 @@ from fairspec.diagnostics.wording import code_listing
 from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent
 from fairspec.model.conditions import Ordered
 from fairspec.model.spec import Attribute, Equation, Graph, Requirement, Spec
-from fairspec.solve.footprint import reads_bins
+from fairspec.solve.demands import reads_bins
 
 _MOST_MARKED = 3
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 from fairspec.checker.beliefs import Belief, belief_labels, beliefs_behind, implied
-from fairspec.checker.budget import Budget
 from fairspec.checker.describing import demand_words
 from fairspec.checker.independences import as_parities
 from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError
 from fairspec.checker.leftovers import GENERAL, what_is_left
 from fairspec.checker.repairs import least_tolerance, lines_to_drop
+from fairspec.checker.unfinished import Unfinished
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import listing
 from fairspec.model.spec import Requirement
@@ -22,11 +22,11 @@ def failing_tier(verdict: Bad) -> Tier:
 
 
 def minimal_conflict(
-    inquiry: Inquiry, requirements: Sequence[Requirement], verdict: Bad, budget: Budget
+    inquiry: Inquiry, requirements: Sequence[Requirement], verdict: Bad, unfinished: Unfinished
 ) -> list[Requirement]:
-    """Whatever the budget, the result has the verdict by itself. Bounds go first, so that criteria are what is left."""
+    """The result always has the verdict by itself. Bounds are dropped first, so that criteria are what is left."""
     conflict = list(requirements)
-    with budget.spending("the smallest conflict"):
+    with unfinished.unless_settled("the smallest conflict"):
         unsettled = False
         for suspect in sorted(requirements, key=lambda each: (each.criterion is not None, each.text)):
             without = [each for each in conflict if each is not suspect]
@@ -38,24 +38,40 @@ def minimal_conflict(
     return conflict
 
 
+def unexplained(inquiry: Inquiry, conflict: list[Requirement], verdict: Bad) -> Diagnostic:
+    message = f"no {'useful ' * (verdict == 'degenerate')}predictor {_meets(conflict, 'fits what the spec declares')}"
+    return diagnose(verdict, message, also=_labels(conflict), path=inquiry.spec.path)
+
+
+def _meets(conflict: list[Requirement], unasked: str) -> str:
+    return {0: f"{unasked}, whatever it requires", 1: "meets this"}.get(len(conflict), "meets these together")
+
+
+def _labels(conflict: list[Requirement]) -> list[Label]:
+    return [Label(each.span, demand_words(each), primary=True) for each in conflict]
+
+
 def explain_conflict(
-    inquiry: Inquiry, requirements: Sequence[Requirement], conflict: list[Requirement], verdict: Bad, budget: Budget
+    inquiry: Inquiry,
+    requirements: Sequence[Requirement],
+    conflict: list[Requirement],
+    verdict: Bad,
+    unfinished: Unfinished,
 ) -> Diagnostic:
     tier = failing_tier(verdict)
     beliefs: list[Belief] = [*inquiry.assumptions, *inquiry.population.tables]
-    with budget.spending("the beliefs that the conflict rests on"):
+    with unfinished.unless_settled("the beliefs that the conflict rests on"):
         beliefs = beliefs_behind(
-            inquiry, lambda other: other.ask(conflict, tier, work=100, roughly=True).status == "unsat"
+            inquiry, lambda other: other.ask(conflict, tier, work=50, aim="refute").status == "unsat"
         )
 
     held = [belief for belief in beliefs if isinstance(belief, Requirement)]
     assumed = [each for each in held if each.group_claims]
-    unasked = "fits what the spec assumes" if assumed else "fits what the spec declares"
-    these = {0: f"{unasked}, whatever it requires", 1: "meets this"}.get(len(conflict), "meets these together")
+    these = _meets(conflict, "fits what the spec assumes" if assumed else "fits what the spec declares")
     message = f"no predictor {these}"
     if verdict == "degenerate":
         message = f"{GENERAL}, {these}"
-        with budget.spending("which predictors are left"):
+        with unfinished.unless_settled("which predictors are left"):
             left = what_is_left(inquiry, conflict)
             message = f"{left}{',' if left == GENERAL else ''} {these}"
 
@@ -65,25 +81,24 @@ def explain_conflict(
         equal = listing(dict.fromkeys(each.claim.metric.name for each in own))
         strata = listing(fact.given)
         why.append(words + (f", so the groups have equal {equal}{f' in each {strata}' * bool(strata)}" if own else ""))
-    with budget.spending("the algebra"):
+    with unfinished.unless_settled("the algebra"):
         from fairspec.checker.algebra.explain import reasons  # sympy is slow to load
 
         stated = sorted((*conflict, *assumed), key=lambda each: each.text)
         why += reasons(inquiry.population, [*parities, *(d for each in stated for d in inquiry.demands(each))])
 
     repairs = []
-    with budget.spending("which line to drop"):
+    with unfinished.unless_settled("which line to drop"):
         repairs.append(lines_to_drop(inquiry, requirements, conflict))
-    with budget.spending("the least tolerance"):
+    with unfinished.unless_settled("the least tolerance"):
         inquiry.relax_plausibility(requirements)
         repairs.append(least_tolerance(inquiry, requirements, conflict))
     offered = [repair for repair in repairs if repair]
 
-    labels = [Label(each.span, demand_words(each), primary=True) for each in conflict]
     return diagnose(
         verdict,
         message,
-        also=[*labels, *dict.fromkeys(label for belief in beliefs for label in belief_labels(belief))],
+        also=[*_labels(conflict), *dict.fromkeys(label for belief in beliefs for label in belief_labels(belief))],
         path=inquiry.spec.path,
         why=why,
         help=[("or " if place else "") + repair.help for place, repair in enumerate(offered)]

@@ -4,18 +4,19 @@ import csv
 import io
 from collections.abc import Iterator
 from fractions import Fraction
-from math import ceil, floor, lcm
+from math import ceil, floor, lcm, log10
 
-from fairspec.catalog.expression import Quantity
+from fairspec.catalog.expression import EVERYONE, Quantity
 from fairspec.checker.inquiry import why_data_only
 from fairspec.diagnostics import FairspecError, diagnose
 from fairspec.diagnostics.wording import exact
 from fairspec.model.bins import Bin
 from fairspec.model.spec import WITNESS_WEIGHT, Requirement
 from fairspec.model.values import Value, value_of
+from fairspec.solve.population import Population
 from fairspec.table.judge import judge
 from fairspec.table.rows import RowFinder
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.table import Amount, Cell, CellTable
 
 _FEWEST_PEOPLE = 1000
 _MOST_DIGITS = 30
@@ -40,15 +41,8 @@ def witness_csv(table: CellTable) -> str:
             rows.append(([_cell_text(row[column]) for column in finder.columns], mass * share))
 
     _refuse_if_broken(table, CellTable(spec, table.dimensions, written))
-    people = lcm(*(weight.denominator for _, weight in rows))
     least = spec.min_group.size if spec.min_group and not spec.min_group.is_share else 0
-    smallest = min(table.size(scope) for scope in table.scopes(table.dimensions))
-    while people < _FEWEST_PEOPLE or people * smallest < least:
-        people *= 10
-    if people > 10**_MOST_DIGITS:
-        message = f"an exact witness for this spec needs counts of more than {_MOST_DIGITS} digits"
-        advice = "declare `shares`, or read the fractions in `--format json`"
-        raise FairspecError(diagnose("limit", message, path=spec.path, help=advice))
+    people = _people(table, [weight for _, weight in rows], least)
 
     if spec.weight and spec.weight.sampling and least:
         # A survey's groups are sized by their rows, whatever the weights.
@@ -62,8 +56,28 @@ def witness_csv(table: CellTable) -> str:
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, header))
-    writer.writerows([*values, *("0" for _ in extra), weight * people] for values, weight in rows)
+    writer.writerows([*values, *("0" for _ in extra), exact(weight * people)] for values, weight in rows)
     return output.getvalue()
+
+
+def _people(table: CellTable, weights: list[Fraction], least: Amount) -> Amount:
+    """How many to write in all: enough for whole counts, and for `eval` to judge the groups that `check` did."""
+    spec, population = table.spec, Population(table.spec, table.spec.tables)
+    divisions = (grouping + each.given for each in spec.requirements for grouping in each.across if each.group_claims)
+    scopes = (scope for names in divisions for scope in table.scopes(names)) if least else ()
+    people = lcm(*(weight.denominator for weight in weights))
+    if excused := [table.size(scope) for scope in scopes if not population.is_judged(scope, EVERYONE)]:
+        # With more people these groups would be judged, so the weights are decimals.
+        most = least / Fraction(max(excused)) / people
+        step = Fraction(10) ** (floor(log10(most)) - 2)
+        return people * step * (ceil(most / step) - 1)
+    while people < _FEWEST_PEOPLE or people * min(sums["mass"] for sums in table.cells.values()) < least:
+        people *= 10
+    if people > 10**_MOST_DIGITS:
+        message = f"an exact witness for this spec needs counts of more than {_MOST_DIGITS} digits"
+        advice = "declare `shares`, or read the fractions in `--format json`"
+        raise FairspecError(diagnose("limit", message, path=spec.path, help=advice))
+    return people
 
 
 def _refuse_if_broken(meant: CellTable, written: CellTable) -> None:

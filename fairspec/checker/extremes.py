@@ -1,52 +1,65 @@
-"""How far a figure can be pushed, found by bisection on exact answers."""
+"""How far a figure can be pushed. Quick tries at a solution find the place, and one refutation confirms it."""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 
 from fairspec.catalog.expression import EVERYONE, Number, Scope
 from fairspec.catalog.metrics import METRICS
-from fairspec.checker.inquiry import Inquiry
+from fairspec.checker.inquiry import Inquiry, UnsettledError
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import Requirement
 from fairspec.solve.demands import Alike, Breach, InEach
+from fairspec.solve.population import dimensions_of
+from fairspec.solve.search import Aim
 
 SELECTION_RATE, _ERROR_RATE = METRICS["selection_rate"].named, METRICS["error_rate"].named
 _MOST_COMPARED = 6
+_WORK = 60
 
 
-def least_share(is_enough: Callable[[Fraction], bool], steps: int, known_short: Fraction | None = None) -> Fraction:
-    """The least multiple of `1 / steps`, up to 1, that is enough."""
-    low, high = -1 if known_short is None else int(known_short * steps), steps
+def first_true(is_true: Callable[[int], bool], low: int, high: int) -> int:
+    """By halving, from above `low` up to `high`, where it is taken to be true."""
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if is_enough(Fraction(middle, steps)) else (middle, high)
-    return Fraction(high, steps)
+        low, high = (low, middle) if is_true(middle) else (middle, high)
+    return high
 
 
 def gap_beyond(inquiry: Inquiry, groups: Sequence[Scope], limit: Fraction) -> Breach:
-    """Two groups' selection rates differ by more than `limit`. Among many, the ends of the base rates stand for all."""
-    some = tuple(groups if len(groups) <= _MOST_COMPARED else inquiry.population.extremes(tuple(groups)))
-    return Breach((Alike(Parity(SELECTION_RATE, limit), some),))
+    """The selection rates of the two groups whose base rates are furthest apart differ by more than `limit`."""
+    return Breach((Alike(Parity(SELECTION_RATE, limit), tuple(inquiry.population.extremes(tuple(groups)))),))
 
 
-def widest_gap(
-    inquiry: Inquiry, requirements: Sequence[Requirement], groups: Sequence[Scope], beyond: Fraction | None = None
-) -> Fraction:
-    """The widest gap in selection rates that the requirements admit, rounded up to a whole point."""
+def widest_gap(inquiry: Inquiry, requirements: Sequence[Requirement], groups: Sequence[Scope]) -> Fraction | None:
+    """A whole number of points that the gap cannot pass, if those two groups alone quickly show one."""
+    breach = cache(lambda points: gap_beyond(inquiry, groups, Fraction(points, 100)))
 
-    def is_enough(limit: Fraction) -> bool:
-        return not inquiry.admits(requirements, "any", [gap_beyond(inquiry, groups, limit)], roughly=True)
+    def status(points: int, aim: Aim) -> str:
+        return inquiry.ask(requirements, "any", [breach(points)], _WORK, aim, roughly=True).status
 
-    return least_share(is_enough, 100, beyond)
+    widest = 100 if status(99, "find") == "sat" else first_true(lambda at: status(at, "find") != "sat", -1, 99)
+    for points in (min(widest + more, 100) for more in (0, 1, 4)):
+        if points == 100 or (answer := status(points, "refute")) == "unsat":
+            return Fraction(points, 100)
+        if answer == "unknown":
+            break
+    return None
 
 
 def least_error(inquiry: Inquiry, requirement: Requirement, groups: Sequence[Scope]) -> tuple[Fraction, bool]:
     """The error rate that a requirement forces, rounded up, and whether that is overall or in the worst group."""
     shares = [inquiry.population.share(group) for group in groups]
-    is_overall = len(groups) <= _MOST_COMPARED and all(share and share[0] == share[1] for share in shares)
+    is_few = len(groups) <= _MOST_COMPARED and len(set(map(dimensions_of, groups))) == 1
+    is_overall = is_few and all(share and share[0] == share[1] for share in shares)
 
-    def is_enough(limit: Fraction) -> bool:
-        within = InEach(Bound(_ERROR_RATE, "<=", Number(limit)), (EVERYONE,) if is_overall else tuple(groups))
-        return inquiry.admits([requirement], "any", [within], roughly=True)
+    def status(thousandths: int, aim: Aim) -> str:
+        limit = Bound(_ERROR_RATE, "<=", Number(Fraction(thousandths, 1000)))
+        within = InEach(limit, (EVERYONE,) if is_overall else tuple(groups))
+        return inquiry.ask([requirement], "any", [within], aim=aim, roughly=not is_overall).status
 
-    return Fraction(0) if is_enough(Fraction(0)) else least_share(is_enough, 1000, Fraction(0)), is_overall
+    if (at_none := status(0, "decide")) == "unknown":
+        raise UnsettledError
+    if at_none == "sat":
+        return Fraction(0), is_overall
+    return Fraction(first_true(lambda at: status(at, "decide") != "unsat", 0, 1000), 1000), is_overall

@@ -1,19 +1,61 @@
 """Whether some requirements imply another, whatever the base rates and shares."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
-from fairspec.catalog.expression import Scope, scopes_read
+from fairspec.catalog.expression import Expression, Number, Operation, Pick, Scope, scopes_read, walk
 from fairspec.checker.beliefs import minimal
-from fairspec.checker.budget import Budget
 from fairspec.checker.describing import line_words
-from fairspec.checker.inquiry import PATIENCE, Inquiry, Tier, UnsettledError
+from fairspec.checker.inquiry import PATIENCE, Inquiry, Tier, is_sat, names_score
+from fairspec.checker.unfinished import Unfinished
+from fairspec.comparison.restating import is_restated
 from fairspec.diagnostics import Diagnostic, Label, diagnose
-from fairspec.model.spec import Requirement
+from fairspec.model.conditions import columns_in
+from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.demands import Alike, Breach, Demand, InEach
+from fairspec.solve.search import Aim
 from fairspec.solve.witness import Witness
 
-_FEW = 3
+
+def follows(
+    unbound: Inquiry, spec: Spec, premises: Sequence[Requirement], conclusion: Requirement, plainly: bool = False
+) -> bool:
+    """Whether no data can pass the premises under `spec`, and fail the conclusion. `unbound` holds no beliefs.
+
+    Someone may lack a value, or be in a group that is not judged. So what holds of some groups is not taken to say
+    anything of others that overlap them. `plainly` uses only what is asked of rates with the same denominators.
+    """
+    if is_restated(conclusion, tuple(premises)):
+        return True
+    stated = [d for each in premises if _judges_as_many(spec, each, conclusion) for d in unbound.demands(each)]
+    asked: list[list[Demand]] = []
+    for breach in _breaches(unbound, premises, conclusion):
+        own = _denominators(breach.demands[0].claim.expression)
+        asked.append([*(d for d in stated if not plainly or _denominators(d.claim.expression) <= own), breach])
+    if any(unbound.session.decide(each, aim="find", roughly=True).witness for each in asked):
+        return False
+    return not any(is_sat(unbound.session.decide(each, PATIENCE, roughly=True)) for each in asked)
+
+
+@lru_cache(maxsize=256)
+def _denominators(expression: Expression) -> set[Expression]:
+    divisors = (part.right for part in walk(expression) if isinstance(part, Operation) and part.symbol == "/")
+    return {each for each in divisors if not isinstance(each, Number)}
+
+
+def _judges_as_many(spec: Spec, premise: Requirement, conclusion: Requirement) -> bool:
+    rests_on_score = spec.score and spec.decision and columns_in(spec.decision.condition) == [spec.score.column]
+    if names_score(premise) != names_score(conclusion) and not rests_on_score:
+        return False
+    if spec.min_group is None:
+        return True
+    if any(
+        isinstance(p, Pick) for each in (premise, conclusion) for c in each.group_claims for p in walk(c.expression)
+    ):
+        return premise.across == ((),) and not premise.given
+    return set(premise.given) == set(conclusion.given)
 
 
 def counterexample(
@@ -21,12 +63,20 @@ def counterexample(
     premises: Sequence[Requirement],
     conclusion: Requirement,
     tier: Tier = "any",
-    work: float = PATIENCE,
+    work: float = math.inf,
+    aim: Aim = "decide",
 ) -> Witness | None:
-    """A predictor that meets the premises and breaks the conclusion. `unbound` holds no beliefs.
+    """A predictor that meets the premises and breaks the conclusion, where nobody lacks a value."""
+    both = [*premises, conclusion]
+    for breach in _breaches(unbound, premises, conclusion):
+        useful = unbound.tier(both, tier, unbound.directions(both)[0])
+        if is_sat(answer := unbound.ask(premises, "any", [breach, *useful], work, aim)):
+            return answer.witness
+    return None
 
-    With no beliefs, groups that no statement singles out are interchangeable, so a breach among a few will do.
-    """
+
+def _breaches(unbound: Inquiry, premises: Sequence[Requirement], conclusion: Requirement) -> Iterator[Breach]:
+    """With no beliefs, groups that no statement singles out are interchangeable, so a breach among a few will do."""
     special = {
         pair
         for requirement in (*premises, conclusion)
@@ -41,14 +91,7 @@ def counterexample(
         for name in tied
         for value in unbound.population.values(name)
     }
-    for demand in unbound.demands(conclusion):
-        extra: list[Demand] = [Breach((_among_few(demand, special),)), *unbound.tier([*premises, conclusion], tier)]
-        answer = unbound.ask(premises, "any", extra, work)
-        if answer.status == "unknown":
-            raise UnsettledError
-        if answer.witness:
-            return answer.witness
-    return None
+    return (Breach((_among_few(demand, special),)) for demand in unbound.demands(conclusion))
 
 
 def _among_few(demand: InEach | Alike, special: set[tuple[str, str]]) -> InEach | Alike:
@@ -64,42 +107,37 @@ def _among_few(demand: InEach | Alike, special: set[tuple[str, str]]) -> InEach 
     return replace(demand, scopes=tuple(kept))
 
 
-def idle_requirements(inquiry: Inquiry, requirements: Sequence[Requirement], budget: Budget) -> Iterator[Diagnostic]:
+def idle_requirements(
+    inquiry: Inquiry, requirements: Sequence[Requirement], unfinished: Unfinished
+) -> Iterator[Diagnostic]:
     """Of two lines that imply each other, only the later is reported."""
     unbound = inquiry.with_beliefs((), ())
     kept = list(requirements)
     found = []
     for requirement in reversed(requirements):
         others = [each for each in kept if each is not requirement]
-        with budget.spending(f"whether {line_words([requirement], inquiry.spec.path)} is redundant"):
-            if _breaks_as_declared(inquiry, others, requirement) or counterexample(unbound, others, requirement):
+        with unfinished.unless_settled(f"whether {line_words([requirement], inquiry.spec.path)} is redundant"):
+            if not inquiry.demands(requirement):
+                why = "there are not two groups for it to compare" if requirement.criterion else "no group is judged"
+                found.append(
+                    _vacuous(requirement, f"{why}, so `eval` cannot pass it", "check `min_group` and the groups")
+                )
+            elif follows(unbound, inquiry.spec, others, requirement, plainly=True):
+                found.append(_idle(unbound, requirement, others))
+            else:
                 continue
             kept = others
-            found.append(_idle(unbound, requirement, others))
     return reversed(found)
 
 
-def _breaks_as_declared(inquiry: Inquiry, others: list[Requirement], requirement: Requirement) -> bool:
-    """At the declared base rates the question is mostly linear, so it is worth asking there first."""
-    for demand in inquiry.demands(requirement)[:_FEW]:
-        reference = [demand.reference] if isinstance(demand, Alike) and demand.reference else []
-        few = tuple(dict.fromkeys([*inquiry.population.extremes(demand.scopes), *reference]))
-        if inquiry.ask(others, "any", [Breach((replace(demand, scopes=few),))], work=50, roughly=True).status == "sat":
-            return True
-    return False
+def _vacuous(requirement: Requirement, why: str, advice: str) -> Diagnostic:
+    return diagnose("vacuous", "no predictor can break this requirement", requirement.span, why=why, help=advice)
 
 
 def _idle(unbound: Inquiry, requirement: Requirement, others: list[Requirement]) -> Diagnostic:
-    premises = minimal(others, lambda some: counterexample(unbound, some, requirement) is None)
+    premises = minimal(others, lambda some: follows(unbound, unbound.spec, some, requirement, plainly=True))
     if not premises:
-        why = "" if unbound.demands(requirement) else "there are not two groups for it to compare"
-        return diagnose(
-            "vacuous",
-            "no predictor can break this requirement",
-            requirement.span,
-            why=why,
-            help="tighten it, or remove it",
-        )
+        return _vacuous(requirement, "", "tighten it, or remove it")
     return diagnose(
         "redundant",
         f"this requirement follows from {line_words(premises, requirement.span.path)}, at any base rates",

@@ -18,16 +18,17 @@ from fairspec.catalog.expression import (
     scopes_read,
     walk,
 )
+from fairspec.catalog.traits import reads_outcome
 from fairspec.checker import tiers
 from fairspec.checker.independences import proportions
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.model.claims import Bound, Independent, Parity
 from fairspec.model.spec import BeliefTable, Requirement
 from fairspec.model.values import scope_words
-from fairspec.solve.backend import Backend
-from fairspec.solve.demands import Alike, Demand, InEach, Proportional
-from fairspec.solve.footprint import reads_bins
+from fairspec.solve.budget import Budget
+from fairspec.solve.demands import Alike, Demand, InEach, Proportional, reads_bins
 from fairspec.solve.population import Population, dimensions_of, projected
+from fairspec.solve.search import Aim
 from fairspec.solve.session import Answer, Session
 from fairspec.table.limits import too_many_figures
 
@@ -35,12 +36,13 @@ Tier = Literal["plausible", "useful", "any"]
 
 _ONE_OUTCOME = [(Fraction(rate), Fraction(rate)) for rate in (0, 1)]
 _ANY_SIZE = Bound(Total(), ">=", Number(Fraction(0)))
-PATIENCE = 2000
+DEFAULT_TIMEOUT = 60.0
+PATIENCE = 1500
 """Work for a question that the verdict does not wait for."""
 
 
 class UnsettledError(Exception):
-    """A side question was given up."""
+    """A question was given up."""
 
 
 def why_data_only(requirement: Requirement) -> str | None:
@@ -57,20 +59,21 @@ def why_data_only(requirement: Requirement) -> str | None:
 
 
 class Inquiry:
-    def __init__(self, population: Population, backend: Backend, assumptions: Iterable[Requirement]) -> None:
-        self.population, self.backend, self.spec = population, backend, population.spec
-        self.session = Session(population, backend)
+    def __init__(self, population: Population, budget: Budget, assumptions: Iterable[Requirement]) -> None:
+        self.population, self.budget, self.spec = population, budget, population.spec
+        self.session = Session(population, budget)
         self.assumptions = tuple(assumptions)
         self._demands: dict[int, tuple[Requirement, list[InEach | Alike], tuple[Scope, ...]]] = {}
         self._facts = cache(self._proportions)
         self._present = cache(self._presence)
         self._tiers = cache(self._tier_demands)
+        self._is_mixed = cache(self._has_both_outcomes)
         self._dropped: frozenset[Bound] = frozenset()
 
     def with_beliefs(
         self, tables: Iterable[BeliefTable], assumptions: Iterable[Requirement] | None = None
     ) -> "Inquiry":
-        other = Inquiry(self.population.with_tables(tables), self.backend, self.assumptions)
+        other = Inquiry(self.population.with_tables(tables), self.budget, self.assumptions)
         other.assumptions = self.assumptions if assumptions is None else tuple(assumptions)
         other._dropped = self._dropped
         return other
@@ -79,26 +82,41 @@ class Inquiry:
         self,
         requirements: Sequence[Requirement],
         tier: Tier,
-        extra: Iterable[Demand] = (),
+        extra: Sequence[Demand] = (),
         work: float = PATIENCE,
+        aim: Aim = "decide",
         roughly: bool = False,
     ) -> Answer:
-        return self.session.decide([*self.question(requirements, tier), *extra], work, roughly)
+        answer = Answer("unsat")
+        for falls in self.directions(requirements) if tier != "any" else (False,):
+            demands = [*self.question(requirements, tier, falls), *extra]
+            own = self.session.decide(self.session.with_unions(demands) if roughly else demands, work, aim, roughly)
+            if own.status == "sat":
+                return own
+            answer = own if own.status == "unknown" else answer
+        return answer
 
     def admits(
-        self, requirements: Sequence[Requirement], tier: Tier, extra: Iterable[Demand] = (), roughly: bool = False
+        self, requirements: Sequence[Requirement], tier: Tier, extra: Sequence[Demand] = (), roughly: bool = False
     ) -> bool:
-        """Like `ask`, but raises `UnsettledError` in place of answering `unknown`."""
-        status = self.ask(requirements, tier, extra, roughly=roughly).status
-        if status == "unknown":
-            raise UnsettledError
-        return status == "sat"
+        return is_sat(self.ask(requirements, tier, extra, roughly=roughly))
 
-    def question(self, requirements: Sequence[Requirement], tier: Tier) -> list[Demand]:
+    def question(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[Demand]:
         # Sorted, so that the order of a spec's lines cannot change a witness.
         stated = sorted((*self.assumptions, *requirements), key=lambda requirement: requirement.text)
-        demands = (d for each in self.backend.in_time(stated) for d in (*self.demands(each), *self.proportions(each)))
-        return [*demands, *self.tier(requirements, tier), *(d for each in stated for d in self._present(each))]
+        demands = (d for each in stated for d in (*self.demands(each), *self.proportions(each)))
+        return [*demands, *self.tier(requirements, tier, falls), *(d for each in stated for d in self._present(each))]
+
+    def directions(self, requirements: Sequence[Requirement]) -> tuple[bool, ...]:
+        """Whether a useful score falls as the outcome gets likelier. Without a threshold on it, it may do either."""
+        if not (self.spec.outcome and any(map(names_score, requirements))):
+            return (False,)
+        segments = self.spec.segments(())
+        kinds = self.population.kinds(EVERYONE, segments)
+        yes, no = ([segments.index(k.segment) for k in kinds if k.decision is side] for side in (True, False))
+        if yes and no and (max(no) < min(yes) or max(yes) < min(no)):
+            return (max(yes) < min(no),)
+        return False, True
 
     def _presence(self, requirement: Requirement) -> list[InEach]:
         """Groups with nobody to be compared with make no demand, but a witness must still have them."""
@@ -128,43 +146,53 @@ class Inquiry:
         return self._translated(requirement)[1]
 
     def groups(self, requirements: Iterable[Requirement]) -> tuple[Scope, ...]:
-        """The groups that the requirements range over, without their strata; everyone, if there are none."""
+        """Those in which a predictor must be useful; everyone, if the requirements range over none."""
         return tuple(sorted({s for each in requirements for s in self._translated(each)[2]})) or (EVERYONE,)
 
-    def scales(self, requirements: Sequence[Requirement]) -> list[tuple[tiers.Scale, tuple[Scope, ...]]]:
+    def scales(
+        self, requirements: Sequence[Requirement], falls: bool = False
+    ) -> list[tuple[tiers.Scale, tuple[Scope, ...]]]:
         """What must be useful, and in which groups. Error rates need some people of each outcome."""
         spec, groups = self.spec, self.groups(requirements)
-        mixed = tuple(group for group in groups if spec.outcome and self.population.rate(group) not in _ONE_OUTCOME)
-        found = []
-        if spec.decision:
-            found += [(tiers.ERROR_RATES, mixed), (tiers.SELECTION, tuple(sorted(set(groups) - set(mixed))))]
-        if any(names_score(requirement) for requirement in requirements):
-            found.append((tiers.mean_scores(spec), mixed))
+        mixed = tuple(filter(self._is_mixed, groups))
+        others = tuple(sorted(set(groups) - set(mixed)))
+        found = [(tiers.ERROR_RATES, mixed), (tiers.SELECTION, others)] if spec.decision else []
+        if any(map(names_score, requirements)):
+            found += [(tiers.mean_scores(spec, falls), mixed), (tiers.mean_score(spec), others)]
         return [(scale, scopes) for scale, scopes in found if scopes]
 
-    def tier(self, requirements: Sequence[Requirement], tier: Tier) -> list[InEach]:
+    def _has_both_outcomes(self, group: Scope) -> bool:
+        return bool(self.spec.outcome) and self.population.rate(group) not in _ONE_OUTCOME
+
+    def tier(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[InEach]:
         if tier == "any":
             return []
         demands = []
-        for scale, groups in self.scales(requirements):
+        for scale, groups in self.scales(requirements, falls):
             useful, plausible = self._tiers(scale, groups)
             kept = [demand for demand in plausible if demand.claim not in self._dropped] if tier == "plausible" else []
             demands += kept if kept and len(kept) == len(useful) else kept + useful
         return demands
 
-    def relax_plausibility(self, requirements: Sequence[Requirement]) -> bool:
-        """Stop asking for the marks of plausibility that the spec's own bounds contradict. True if there were any."""
+    def relax_plausibility(self, requirements: Sequence[Requirement]) -> None:
+        """Stop asking for the marks of plausibility that the spec's own bounds contradict."""
         bounds = [d for each in requirements for d in self.demands(each) if isinstance(d, InEach)]
-        marks = [demand for scale, groups in self.scales(requirements) for demand in self._tiers(scale, groups)[1]]
-        kept: list[Demand] = [*bounds, *self.tier(requirements, "useful")]
-        if self.ask((), "any", [*kept, *marks], roughly=True).status != "unsat":
-            return False
-        for mark in reversed(marks):
-            if self.ask((), "any", [*kept, mark], roughly=True).status == "unsat":
-                self._dropped |= {mark.claim}
-            else:
-                kept.append(mark)
-        return True
+
+        def is_impossible(demands: Sequence[Demand]) -> bool:
+            return self.ask((), "any", demands, work=100, aim="refute").status == "unsat"
+
+        for falls in self.directions(requirements):
+            marks = [d for scale, groups in self.scales(requirements, falls) for d in self._tiers(scale, groups)[1]]
+            kept: list[Demand] = [*bounds, *self.tier(requirements, "useful", falls)]
+            if not (bounds or self.assumptions) or not is_impossible([*kept, *marks]):
+                return
+            if not is_impossible(kept):
+                for mark in reversed(marks):
+                    if is_impossible([*kept, mark]):
+                        self._dropped |= {mark.claim}
+                    else:
+                        kept.append(mark)
+                return
 
     def _tier_demands(self, scale: tiers.Scale, groups: tuple[Scope, ...]) -> tuple[list[InEach], list[InEach]]:
         by_grouping: dict[tuple[str, ...], list[Scope]] = defaultdict(list)
@@ -202,12 +230,26 @@ class Inquiry:
         return demands
 
     def _ranged(self, requirement: Requirement) -> tuple[Scope, ...]:
-        attributes = [attribute.name for attribute in self.spec.attributes]
-        groups = [scope for grouping in requirement.across for scope in self.population.judged(grouping)]
-        for claim in requirement.group_claims:
+        """The theorems about outcomes hold in each stratum, so a predictor that they allow is useful in each."""
+        population, claims = self.population, requirement.group_claims
+        by_outcome = any(reads_outcome(claim.expression) for claim in claims)
+        strata = requirement.given if by_outcome else ()
+        groups = [scope for grouping in requirement.across for scope in population.judged(grouping, strata)]
+        if strata and not all(map(population.has_every_kind, groups)):
+            # Such a stratum settles the decision or the outcome by the spec's own conditions.
+            groups = [scope for grouping in requirement.across for scope in population.judged(grouping)]
+        kept = [*strata, *(attribute.name for attribute in self.spec.attributes)]
+        for claim in claims:
             if any(isinstance(part, Pick) for part in walk(claim.expression)):
-                groups = [projected(s, attributes) for group in groups for s in scopes_read(claim.expression, group)]
-        return tuple(group for group in groups if group and self.population.is_inhabited(group))
+                groups = [projected(s, kept) for group in groups for s in scopes_read(claim.expression, group)]
+        return tuple(group for group in groups if group and population.is_inhabited(group))
+
+
+def is_sat(answer: Answer) -> bool:
+    """Raises `UnsettledError` in place of `unknown`."""
+    if answer.status == "unknown":
+        raise UnsettledError
+    return answer.status == "sat"
 
 
 def names_score(requirement: Requirement) -> bool:

@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Number
+from fairspec.catalog.expression import Number, Scope
 from fairspec.checker import tiers
-from fairspec.checker.inquiry import Inquiry, UnsettledError
+from fairspec.checker.inquiry import Inquiry
 from fairspec.checker.witness import holds
 from fairspec.diagnostics.wording import listing
 from fairspec.model.claims import Bound
 from fairspec.model.spec import Requirement
 from fairspec.model.values import scope_words
 from fairspec.solve.demands import Breach, InEach
+from fairspec.solve.population import dimensions_of
 
 GENERAL = "only a predictor that, in some group, is no better than chance or never makes one kind of error"
 _MOST_GROUPS = 4
+_WORK = 80
 
 
 class _Kind(NamedTuple):
@@ -22,9 +24,9 @@ class _Kind(NamedTuple):
     marks: frozenset[Bound]
 
 
-def _kinds(scale: tiers.Scale) -> list[_Kind]:
+def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Kind]:
     """From the narrowest to the widest. A kind's marks include those of every kind that it is a case of."""
-    negatives, positives = scale.negatives, scale.positives
+    negatives, positives = scale.lower, scale.upper
     flat, reversed_ = Bound(positives, "==", negatives), Bound(positives, "<=", negatives)
     table: list[tuple[str, list[Bound]]] = []
     if scale.extent:
@@ -47,41 +49,50 @@ def _kinds(scale: tiers.Scale) -> list[_Kind]:
                 ("a predictor no better than chance", [reversed_]),
             ]
         else:
+            whom = ("", "") if negatives == positives else (" who lacks the outcome", " who has the outcome")
+            low_ones, high_ones = whom[::-1] if falls else whom
             table = [
                 ("a perfect score", [no_fp, no_fn]),
-                ("a score at its very lowest for everyone who lacks the outcome", [no_fp]),
-                ("a score at its very highest for everyone who has the outcome", [no_fn]),
+                (f"a score at its very lowest for everyone{low_ones}", [no_fp]),
+                (f"a score at its very highest for everyone{high_ones}", [no_fn]),
             ]
-    if scale not in (tiers.SELECTION, tiers.ERROR_RATES):
-        table += [
-            ("a score whose mean ignores the outcome", [flat, reversed_]),
-            ("a score no better than chance", [reversed_]),
-        ]
+    if scale != tiers.ERROR_RATES and negatives != positives:
+        table.append(("a score whose mean ignores the outcome", [flat, reversed_]))
+        table += [("a score no better than chance", [reversed_])] * is_only_direction
     return [_Kind(words, frozenset(marks)) for words, marks in table]
 
 
 def what_is_left(inquiry: Inquiry, conflict: Sequence[Requirement]) -> str:
-    """Name a kind for each solution found, until the solver shows that there is no other."""
-    for scale, groups in inquiry.scales(conflict):
-        if inquiry.admits(conflict, "any", [InEach(bound, groups) for bound in scale.useful()], roughly=True):
-            continue
-        some = groups if len(groups) <= _MOST_GROUPS else tuple(inquiry.population.extremes(groups))
-        found: list[_Kind] = []
-        while True:
-            others = [Breach(tuple(InEach(mark, some) for mark in sorted(kind.marks, key=repr))) for kind in found]
-            answer = inquiry.ask(conflict, "any", others)
-            if answer.status == "unknown":
-                raise UnsettledError
-            if (witness := answer.witness) is None:
-                break
-            fits = (k for k in _kinds(scale) if all(holds(witness, mark, group) for mark in k.marks for group in some))
-            if (kind := next(fits, None)) is None or kind in found:
-                return GENERAL
-            found.append(kind)
-        widest = [k.words for k in _kinds(scale) if k in found and not any(other.marks < k.marks for other in found)]
-        where = f" (for {listing(map(scope_words, some))}, at least)" if some != groups else ""
-        return f"only {_either(widest)}{where}" if widest else GENERAL
+    """As narrowly as can quickly be proved."""
+    directions = inquiry.directions(conflict)
+    for place, (_, groups) in enumerate(inquiry.scales(conflict)):
+        scales = {falls: inquiry.scales(conflict, falls)[place][0] for falls in directions}
+        kinds = [kind for falls, scale in scales.items() for kind in _kinds(scale, falls, len(directions) == 1)]
+        roughly = len(groups) > _MOST_GROUPS
+        finest = tuple(group for group in groups if dimensions_of(group) == dimensions_of(max(groups, key=len)))
+        some = tuple(inquiry.population.extremes(finest)) if roughly else groups
+        usefuls = ([InEach(bound, some) for bound in scale.useful()] for scale in dict.fromkeys(scales.values()))
+        if all(inquiry.ask(conflict, "any", each, _WORK, roughly=roughly).status == "unsat" for each in usefuls):
+            left = _kinds_left(inquiry, conflict, kinds, some, roughly)
+            where = f" (for {listing(map(scope_words, some))}, at least)" if roughly else ""
+            return f"only {_either(left)}{where}" if left else GENERAL
     return GENERAL
+
+
+def _kinds_left(
+    inquiry: Inquiry, conflict: Sequence[Requirement], kinds: list[_Kind], groups: tuple[Scope, ...], roughly: bool
+) -> list[str]:
+    """Name a kind for each solution found, until the solver shows that there is no other."""
+    found: list[_Kind] = []
+    others: list[Breach] = []
+    while (answer := inquiry.ask(conflict, "any", others, _WORK, roughly=roughly)).witness:
+        fits = (k for k in kinds if all(holds(answer.witness, mark, group) for mark in k.marks for group in groups))
+        if (kind := next(fits, None)) is None or kind in found:
+            return []
+        found.append(kind)
+        others.append(Breach(tuple(InEach(mark, groups) for mark in sorted(kind.marks, key=repr))))
+    widest = (k.words for k in kinds if k in found and not any(other.marks < k.marks for other in found))
+    return list(dict.fromkeys(widest)) if answer.status == "unsat" else []
 
 
 def _either(kinds: list[str]) -> str:

@@ -7,9 +7,10 @@ from fairspec.catalog.expression import Scope
 from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import listing, percent
-from fairspec.model.spec import BeliefTable, Entry, Grouping, Requirement
+from fairspec.model.spec import Grouping, Requirement
 from fairspec.model.values import backticked
-from fairspec.solve.population import Interval, dimensions_of
+from fairspec.solve.demands import reads_bins
+from fairspec.solve.population import Interval, dimensions_of, table_of
 
 Trial = dict[Scope, Interval]
 _ORDINARY, _EXTREME = (Fraction(3, 10), Fraction(6, 10)), (Fraction(1, 10), Fraction(9, 10))
@@ -88,7 +89,6 @@ class OpenFacts:
                         message = "the verdict leans on group sizes that the spec does not give"
                         yield diagnose("missing-shares", message, span, why=why, help=advice)
                     return
-        self._finish()
 
     def _share_trials(self, known: dict[Scope, Interval | None]) -> Iterator[Trial]:
         scopes = list(known)
@@ -115,13 +115,11 @@ class OpenFacts:
 
     def _turns(self, kind: str, grouping: Grouping, trial: Trial, tier: Tier) -> bool:
         """Whether these figures fit the other beliefs, and leave no predictor of the tier."""
-        span = self._requirements[0].span
-        same = [t for t in self._population.tables if t.kind == kind and set(t.dimensions) == set(grouping)]
-        entries = {entry.scope: entry for table in same for entry in table.entries}
-        entries |= {scope: Entry(span, scope, *ends) for scope, ends in trial.items()}
-        table = BeliefTable(span, "shares" if kind == "shares" else "base_rates", grouping, tuple(entries.values()))
-        other = self._inquiry.with_beliefs([*(t for t in self._population.tables if t not in same), table])
-        status = other.ask(self._requirements, tier, work=600, roughly=True).status
+        other = with_figures(self._inquiry, kind, grouping, trial)
+        if kind == "shares":
+            plain = [each for each in self._requirements if not any(map(reads_bins, each.group_claims))]
+            return other.ask(plain, tier, aim="relax").status == "unsat" and other.admits((), "any")
+        status = other.ask(self._requirements, tier, roughly=True).status
         self._unsettled |= status == "unknown"
         return status == "unsat" and other.admits((), "any")
 
@@ -129,6 +127,16 @@ class OpenFacts:
         if self._unsettled:
             self._unsettled = False
             raise UnsettledError
+
+
+def with_figures(inquiry: Inquiry, kind: str, grouping: Grouping, trial: Trial) -> Inquiry:
+    """With these base rates or shares in place of any that the spec declares."""
+    tables = inquiry.population.tables
+    same = [t for t in tables if t.kind == kind and set(t.dimensions) == set(grouping)]
+    figures = {entry.scope: (entry.low, entry.high) for table in same for entry in table.entries} | trial
+    return inquiry.with_beliefs(
+        [*(t for t in tables if t not in same), table_of(inquiry.spec, kind, grouping, figures)]
+    )
 
 
 def _corners(ranges: Trial) -> list[Trial]:

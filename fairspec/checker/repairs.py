@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache, partial
 from typing import NamedTuple
 
 from fairspec.catalog.criteria import CRITERIA
 from fairspec.catalog.expression import Number
 from fairspec.checker.describing import line_words
+from fairspec.checker.extremes import first_true
 from fairspec.checker.inquiry import Inquiry, UnsettledError
 from fairspec.diagnostics import Fix
 from fairspec.diagnostics.wording import exact, listing
@@ -16,7 +18,7 @@ from fairspec.model.claims import Bound, Claim, Parity
 from fairspec.model.spec import Requirement
 
 _STEPS = 1000
-_WORK = 180
+_WORK = 300
 
 
 class Repair(NamedTuple):
@@ -68,35 +70,43 @@ def least_tolerance(
 
 
 class _Bisection:
+    """Tolerances are counted in steps."""
+
     def __init__(self, inquiry: Inquiry, requirements: Sequence[Requirement], loosened: list[Requirement]) -> None:
         self._inquiry, self._requirements, self._loosened = inquiry, requirements, loosened
         self._step = _widest(inquiry, loosened) / _STEPS
+        self._trial = cache(self._with_tolerance)
 
-    def _status(self, steps: int, roughly: bool) -> str:
+    def _with_tolerance(self, steps: int) -> list[Requirement]:
         tolerance = self._step * steps
-        trial = [
+        return [
             with_tolerance(each, tolerance) if each in self._loosened and tolerance_of(each) < tolerance else each
             for each in self._requirements
         ]
-        return self._inquiry.ask(trial, "plausible", work=_WORK, roughly=roughly).status
+
+    def _is_found(self, steps: int, roughly: bool = False) -> bool:
+        return bool(self._inquiry.ask(self._trial(steps), "plausible", aim="find", roughly=roughly).witness)
 
     def run(self) -> tuple[Fraction, bool] | None:
-        """Bisect on the groups that bind, then confirm on all; a group that spoils it binds from then on."""
-        low, is_least = int(min(map(tolerance_of, self._loosened)) / self._step), True
-        if low >= _STEPS - 1 or self._status(_STEPS - 1, roughly=True) != "sat":
+        """Search among two groups, then stride upwards among all, and then try to refute the step below."""
+        short, most = int(min(map(tolerance_of, self._loosened)) / self._step), _STEPS - 1
+        if short >= most or not self._is_found(most, roughly=True):
             return None
-        while low < _STEPS - 1:
-            high = _STEPS - 1
-            while high - low > 1:
-                middle = min((low + high) // 2, low * 2 + 32)
-                if (status := self._status(middle, roughly=True)) == "sat":
-                    high = middle
-                else:
-                    low, is_least = middle, status == "unsat"
-            if (status := self._status(high, roughly=False)) == "sat":
-                return self._step * high, is_least
-            low, is_least = high, status == "unsat"
-        return None
+        enough = first_true(partial(self._is_found, roughly=True), short, most)
+        budget, low, stride = self._inquiry.budget, enough - 1, 2
+        end = budget.spent + _WORK
+        while not self._is_found(enough):
+            if enough == most:
+                return None
+            low, enough, stride = enough, min(enough + stride, most), stride * 4
+        while enough - low > 1 and budget.spent < end:
+            middle = (low + enough) // 2
+            low, enough = (low, middle) if self._is_found(middle) else (middle, enough)
+        while (below := self._inquiry.ask(self._trial(enough - 1), "plausible", work=_WORK / 2, aim="refute")).witness:
+            enough = first_true(self._is_found, short, enough - 1)
+            if enough <= short + 1 or budget.spent > end:
+                return self._step * enough, False
+        return self._step * enough, below.status == "unsat"
 
 
 def _widest(inquiry: Inquiry, loosened: list[Requirement]) -> Fraction:

@@ -1,43 +1,45 @@
 """What is amiss in a spec that can be met."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 
+from fairspec.catalog.expression import Number, Total, walk
 from fairspec.checker.beliefs import minimal
-from fairspec.checker.budget import Budget
 from fairspec.checker.describing import demand_words
 from fairspec.checker.implication import idle_requirements
-from fairspec.checker.inquiry import Inquiry, UnsettledError
+from fairspec.checker.inquiry import Inquiry, is_sat
 from fairspec.checker.open_facts import OpenFacts
 from fairspec.checker.repairs import least_tolerance
+from fairspec.checker.unfinished import Unfinished
 from fairspec.checker.verdict import Decision
 from fairspec.checker.worldviews import Worldviews
 from fairspec.diagnostics import Diagnostic, Label, diagnose
+from fairspec.diagnostics.wording import percent
+from fairspec.model.claims import GroupClaim, Parity
 from fairspec.model.spec import Requirement
+from fairspec.solve.demands import reads_bins
 
 
 def with_plausible_witness(
-    inquiry: Inquiry, requirements: Sequence[Requirement], decision: Decision, budget: Budget
+    inquiry: Inquiry, requirements: Sequence[Requirement], decision: Decision, unfinished: Unfinished
 ) -> tuple[Decision, list[Diagnostic]]:
     """The decision with a plausible witness if there is one, and otherwise the warning that there is none."""
     if decision.is_plausible:
         return decision, []
-    with budget.spending("whether a plausible predictor exists"):
+    with unfinished.unless_settled("whether a plausible predictor exists"):
         inquiry.relax_plausibility(requirements)
-        answer = inquiry.ask(requirements, "plausible")
-        if answer.status == "unknown":
-            raise UnsettledError
-        if answer.witness:
+        if is_sat(answer := inquiry.ask(requirements, "plausible")):
             return decision._replace(witness=answer.witness, is_plausible=True), []
-        return decision, [_narrow(inquiry, requirements, budget)]
+        return decision, [_narrow(inquiry, requirements, unfinished)]
     return decision, []
 
 
-def _narrow(inquiry: Inquiry, requirements: Sequence[Requirement], budget: Budget) -> Diagnostic:
+def _narrow(inquiry: Inquiry, requirements: Sequence[Requirement], unfinished: Unfinished) -> Diagnostic:
     def is_narrow(some: list[Requirement]) -> bool:
-        return inquiry.ask(some, "plausible", work=200, roughly=True).status == "unsat"
+        return inquiry.ask(some, "plausible", work=60, aim="refute").status == "unsat"
 
     culprits, repair = list(requirements), None
-    with budget.spending("the least tolerance"):
+    with unfinished.unless_settled("the least tolerance"):
         culprits = minimal(culprits, is_narrow)
         repair = least_tolerance(inquiry, requirements, culprits)
     these = {0: "fits the spec's beliefs", 1: "meets this"}.get(len(culprits), "meets these together")
@@ -52,19 +54,54 @@ def _narrow(inquiry: Inquiry, requirements: Sequence[Requirement], budget: Budge
     )
 
 
+def never_passing(inquiry: Inquiry, requirements: Sequence[Requirement]) -> Iterator[Diagnostic]:
+    """Requirements that a predictor can meet, and that `eval` could still never pass."""
+    spec, population = inquiry.spec, inquiry.population
+    for each in requirements:
+        demands = inquiry.demands(each)
+        if spec.confidence and any(_is_exact(demand.claim) for demand in demands):
+            yield diagnose(
+                "never-passes",
+                "no sample can show that this holds exactly, so under `confidence` it never passes",
+                each.span,
+                also=[Label(spec.confidence.span, "asks that the whole interval passes")],
+                help="give it a tolerance, as in `within 0.05`" if each.criterion else "leave some room past its limit",
+            )
+        elif spec.min_group and demands and all(Total() in walk(claim.expression) for claim in each.group_claims):
+            compared = {scope for demand in demands for scope in demand.scopes}
+            for scopes in (population.scopes(grouping + each.given) for grouping in each.across):
+                left = sum((population.share(scope) or (0,))[0] for scope in scopes if scope not in compared)
+                if 1 - left < spec.coverage_limit:
+                    yield diagnose(
+                        "never-passes",
+                        f"at these shares, this compares at most {percent(Fraction(1 - left))} of people",
+                        each.span,
+                        also=[Label(spec.min_group.span, "excuses the rest")],
+                        help="lower `min_group`, or accept it with `min_coverage`",
+                    )
+                    break
+
+
+def _is_exact(claim: GroupClaim) -> bool:
+    if isinstance(claim, Parity):
+        return claim.ratio == 1 or (claim.ratio is None and not claim.within)
+    return claim.symbol == "==" or (claim.symbol == "<=" and claim.right == Number(Fraction(0)) and reads_bins(claim))
+
+
 def warnings(
     inquiry: Inquiry,
     requirements: Sequence[Requirement],
     is_plausible: bool,
     graph_compares: Callable[[str], bool],
-    budget: Budget,
+    unfinished: Unfinished,
 ) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     if requirements:
         facts = OpenFacts(inquiry, requirements, is_plausible)
-        with budget.spending("whether the verdict leans on open base rates"):
+        with unfinished.unless_settled("whether the verdict leans on open base rates"):
             found += facts.base_rates()
-        with budget.spending("whether the verdict leans on open shares"):
+        with unfinished.unless_settled("whether the verdict leans on open shares"):
             found += facts.shares()
-    found += idle_requirements(inquiry, [each for each in requirements if each.group_claims], budget)
-    return found + Worldviews(inquiry, requirements, graph_compares, budget).review()
+    found += never_passing(inquiry, requirements)
+    found += idle_requirements(inquiry, [each for each in requirements if each.group_claims], unfinished)
+    return found + Worldviews(inquiry, requirements, graph_compares, unfinished).review()

@@ -1,31 +1,27 @@
 """`check`, from a spec to its report."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from fairspec.checker.beliefs import reconciled
-from fairspec.checker.budget import Budget
-from fairspec.checker.conflict import explain_conflict, failing_tier, minimal_conflict
-from fairspec.checker.inquiry import Inquiry, Tier
+from fairspec.checker.conflict import explain_conflict, failing_tier, minimal_conflict, unexplained
+from fairspec.checker.inquiry import DEFAULT_TIMEOUT, Inquiry, Tier, UnsettledError
 from fairspec.checker.premises import Premises
 from fairspec.checker.report import FileReport, Statement, Verdict
 from fairspec.checker.review import warnings, with_plausible_witness
-from fairspec.checker.verdict import Decision, decide
-from fairspec.checker.witness import replay, rounder, witness_figures, witness_groups
+from fairspec.checker.unfinished import Unfinished
+from fairspec.checker.verdict import Decision, decide, undecided
+from fairspec.checker.witness import replay, tidied, witness_figures, witness_groups
 from fairspec.checker.worldviews import Worldviews, missing_worldview
-from fairspec.diagnostics import Diagnostic, SpecError, diagnose
+from fairspec.diagnostics import Diagnostic, SpecError
 from fairspec.diagnostics.rules import checking, worldviews
 from fairspec.language.waivers import apply_waivers
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Requirement, Spec
-from fairspec.solve.backend import Backend, OutOfTimeError
+from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.population import Population
 from fairspec.solve.witness import Witness
 from fairspec.table.table import CellTable
-
-DEFAULT_TIMEOUT = 10.0
-_EXPLANATIONS = 0.6
-"""Time for explanations and warnings, as a share of the timeout. It comes on top of the verdict's."""
 
 
 def invalid(path: str, diagnostics: Sequence[Diagnostic]) -> FileReport:
@@ -34,19 +30,10 @@ def invalid(path: str, diagnostics: Sequence[Diagnostic]) -> FileReport:
 
 def review_worldviews(spec: Spec) -> list[Diagnostic]:
     """What `check` finds of the worldviews, without the work of its other findings."""
-    backend = Backend()
-    backend.deadline = time.monotonic() + DEFAULT_TIMEOUT
     try:
-        premises = Premises(spec)
-        inquiry = Inquiry(Population(spec, spec.tables), backend, premises.beliefs)
-        inquiry.refuse_too_many_figures([*inquiry.assumptions, *premises.requirements])
-        inquiry, _ = reconciled(inquiry)
-        if premises.broken or premises.undecided or decide(inquiry, premises.requirements).verdict != "satisfiable":
-            return []
-    except (OutOfTimeError, SpecError):
+        return Check(spec).worldviews()
+    except SpecError:
         return []
-    budget = Budget(backend, DEFAULT_TIMEOUT * _EXPLANATIONS)
-    return Worldviews(inquiry, premises.requirements, premises.graph_compares, budget).review()
 
 
 class Check:
@@ -59,33 +46,39 @@ class Check:
         self.spec, self._timeout, self._round_witness = spec, timeout, round_witness
         self._premises = Premises(spec)
         self._requirements = self._premises.requirements
-        self._backend = Backend()
-        self._budget = Budget(self._backend, 0)
-        self._inquiry = Inquiry(Population(spec, spec.tables), self._backend, self._premises.beliefs)
+        self._unfinished = Unfinished()
+        self._inquiry = Inquiry(Population(spec, spec.tables), Budget(timeout), self._premises.beliefs)
         self._diagnostics: list[Diagnostic] = []
         self._conflict: list[Requirement] = []
         self._witness: Witness | None = None
         self._tier: Tier = "useful"
 
     def run(self) -> FileReport:
-        premises, decision = self._premises, self._decide()
+        return next(self.reports(with_first=False))[0]
+
+    def reports(self, with_first: bool = True) -> Iterator[tuple[FileReport, bool]]:
+        """First the verdict and the lines in conflict, for an editor; then the whole report, marked as the last."""
+        inquiry, decision = self._decide()
+        requirements, unfinished = self._requirements, self._unfinished
         verdict: Verdict = decision.verdict if decision else "unknown"
-        self._budget = Budget(self._backend, self._timeout * _EXPLANATIONS)
+        self._witness = decision.witness if decision else None
         if decision and decision.verdict != "satisfiable":
-            self._tier, self._witness = failing_tier(decision.verdict), decision.witness
-            asked = (self._inquiry, self._requirements)
-            self._conflict = minimal_conflict(*asked, decision.verdict, self._budget)
-            self._diagnostics.append(explain_conflict(*asked, self._conflict, decision.verdict, self._budget))
-        elif decision and not (premises.broken or premises.undecided):
+            self._tier = failing_tier(decision.verdict)
+            self._conflict = conflict = minimal_conflict(inquiry, requirements, decision.verdict, unfinished)
+            if with_first:
+                yield self._report(verdict, [unexplained(inquiry, conflict, decision.verdict)]), False
+            self._diagnostics.append(explain_conflict(inquiry, requirements, conflict, decision.verdict, unfinished))
+        elif decision and not (self._premises.broken or self._premises.undecided):
+            if with_first:
+                yield self._report(verdict, []), False
             self._review(decision)
-        if premises.broken:
-            verdict, self._witness = "unsatisfiable", None
-            self._conflict = [min((each for each, _ in premises.broken), key=lambda each: each.text)]
-        elif premises.undecided and verdict != "unsatisfiable":
-            verdict, self._witness, self._conflict = "unknown", None, []
-        self._diagnostics[:0] = [*(diagnostic for _, diagnostic in premises.broken), *premises.undecided]
-        self._diagnostics += missing_worldview(self.spec)
-        return self._report(verdict)
+        yield self._report(verdict), True
+
+    def worldviews(self) -> list[Diagnostic]:
+        premises, (inquiry, decision) = self._premises, self._decide()
+        if premises.broken or premises.undecided or decision is None or decision.verdict != "satisfiable":
+            return []
+        return Worldviews(inquiry, self._requirements, premises.graph_compares, self._unfinished).review()
 
     @property
     def witness(self) -> CellTable | None:
@@ -93,43 +86,51 @@ class Check:
 
     def smtlib(self) -> str:
         """The question whose answer settled the verdict."""
+        from fairspec.solve.smt import smtlib
+
+        inquiry, requirements = self._inquiry, self._requirements
         asked = "a useful predictor" if self._tier == "useful" else "any predictor"
         header = [f"; Is there a population, and {asked} for it, that meets {self.spec.path!a}?", "(set-logic QF_NRA)"]
-        self._backend.deadline = float("inf")
-        problem = self._inquiry.session.smtlib(self._inquiry.question(self._requirements, self._tier))
+        inquiry.budget.deadline = float("inf")
+        ways = (inquiry.question(requirements, self._tier, falls) for falls in inquiry.directions(requirements))
+        problem = smtlib(inquiry.session.problem(list(ways)))
         broken = [f"; The causal graph breaks {each.text!a}.\n(assert false)" for each, _ in self._premises.broken]
         return "\n".join([*header, problem, *broken, "(check-sat)", ""])
 
-    def _decide(self) -> Decision | None:
-        self._backend.deadline = time.monotonic() + self._timeout
+    def _decide(self) -> tuple[Inquiry, Decision | None]:
         self._inquiry.refuse_too_many_figures([*self._inquiry.assumptions, *self._requirements])
         try:
             self._inquiry, self._diagnostics = reconciled(self._inquiry)
-            return decide(self._inquiry, self._requirements)
-        except OutOfTimeError:
-            advice = "raise `--timeout`, or declare base rates and shares to narrow the search"
-            message = f"the spec was not decided in {self._timeout:g} s"
-            self._diagnostics.append(diagnose("undecided", message, path=self.spec.path, help=advice))
-            return None
+            return self._inquiry, decide(self._inquiry, self._requirements)
+        except (OutOfTimeError, UnsettledError):
+            self._diagnostics.append(undecided(self._inquiry, self._requirements, self._timeout))
+            return self._inquiry, None
 
     def _review(self, decision: Decision) -> None:
-        inquiry, requirements, budget = self._inquiry, self._requirements, self._budget
-        decision, narrow = with_plausible_witness(inquiry, requirements, decision, budget)
+        inquiry, requirements, unfinished = self._inquiry, self._requirements, self._unfinished
+        decision, narrow = with_plausible_witness(inquiry, requirements, decision, unfinished)
         self._diagnostics += narrow
         self._diagnostics += warnings(
-            inquiry, requirements, decision.is_plausible, self._premises.graph_compares, budget
+            inquiry, requirements, decision.is_plausible, self._premises.graph_compares, unfinished
         )
         self._witness = decision.witness
-        if self._round_witness:
-            with Budget(self._backend, 1).spending("round numbers"):
+        if self._round_witness and decision.witness:
+            with suppress(OutOfTimeError):
                 tier: Tier = "plausible" if decision.is_plausible else "useful"
-                self._witness = rounder(inquiry, requirements, tier) or self._witness
+                self._witness = tidied(decision.witness, inquiry, requirements, tier)
 
-    def _report(self, verdict: Verdict) -> FileReport:
-        spec, witness = self.spec, self._witness
-        if witness:
+    def _report(self, verdict: Verdict, so_far: Sequence[Diagnostic] | None = None) -> FileReport:
+        spec, premises = self.spec, self._premises
+        if premises.broken:
+            verdict, self._witness = "unsatisfiable", None
+            self._conflict = [min((each for each, _ in premises.broken), key=lambda each: each.text)]
+        elif premises.undecided and verdict != "unsatisfiable":
+            verdict, self._witness, self._conflict = "unknown", None, []
+        if witness := self._witness:
             replay(witness, self._inquiry, self._requirements, "useful" if verdict == "satisfiable" else "any")
-        is_complete = verdict == "satisfiable" and not self._budget.unfinished
+        diagnostics = [*(diagnostic for _, diagnostic in premises.broken), *premises.undecided]
+        diagnostics += [*self._diagnostics, *(so_far or ()), *missing_worldview(spec)]
+        is_complete = verdict == "satisfiable" and so_far is None and not self._unfinished
         looked_for = [rule.name for rule in (*checking.RULES, *worldviews.RULES)] if is_complete else []
         if spec.decision and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.claims):
             looked_for = [name for name in looked_for if name != "degenerate"]  # Data may still draw it.
@@ -138,10 +139,10 @@ class Check:
             title=spec.title,
             verdict=verdict,
             conflict=tuple(map(Statement.of, self._conflict)),
-            skipped=tuple(self._premises.skipped),
+            skipped=tuple(premises.skipped),
             witness=witness_groups(witness) if witness else (),
             witness_figures=witness_figures(witness, self._inquiry, self._requirements) if witness else (),
             witness_is_rounded=bool(witness and witness.is_rounded),
-            unfinished=tuple(dict.fromkeys(self._budget.unfinished)),
-            diagnostics=tuple(apply_waivers(spec, self._diagnostics, looked_for)),
+            unfinished=tuple(dict.fromkeys(self._unfinished)),
+            diagnostics=tuple(apply_waivers(spec, diagnostics, looked_for)),
         )

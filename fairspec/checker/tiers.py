@@ -12,29 +12,32 @@ _MARGIN, _LIFT = Fraction(5, 100), Fraction(20, 100)
 
 
 class Scale(NamedTuple):
-    """How a predictor treats those who lack the outcome and those who have it, between the worst and best it could."""
+    """Two figures that a useful predictor keeps apart and off the ends of their range, such as fpr and tpr.
 
-    negatives: Expression
-    positives: Expression
+    With no outcome, they are one figure.
+    """
+
+    lower: Expression
+    upper: Expression
     extent: tuple[Fraction, Fraction] | None
 
     def useful(self) -> list[Bound]:
-        ordered = [Bound(self.negatives, "<", self.positives)] if self.negatives != self.positives else []
+        ordered = [Bound(self.lower, "<", self.upper)] if self.lower != self.upper else []
         if self.extent is None:
             return ordered
         low, high = map(Number, self.extent)
-        return [Bound(self.negatives, ">", low), Bound(self.positives, "<", high), *ordered]
+        return [Bound(self.lower, ">", low), Bound(self.upper, "<", high), *ordered]
 
     def plausible(self) -> list[Bound]:
         if self.extent is None:
             return []
         low, high = self.extent
         width = high - low
-        lift = [Bound(self.positives - self.negatives, ">=", Number(_LIFT * width))]
+        lift = [Bound(self.upper - self.lower, ">=", Number(_LIFT * width))]
         return [
-            Bound(self.negatives, ">=", Number(low + _MARGIN * width)),
-            Bound(self.positives, "<=", Number(high - _MARGIN * width)),
-            *(lift if self.negatives != self.positives else []),
+            Bound(self.lower, ">=", Number(low + _MARGIN * width)),
+            Bound(self.upper, "<=", Number(high - _MARGIN * width)),
+            *(lift if self.lower != self.upper else []),
         ]
 
 
@@ -43,6 +46,13 @@ ERROR_RATES = Scale(METRICS["fpr"].named, METRICS["tpr"].named, _UNIT)
 SELECTION = Scale(METRICS["selection_rate"].named, METRICS["selection_rate"].named, _UNIT)
 
 
-def mean_scores(spec: Spec) -> Scale:
+def mean_scores(spec: Spec, falls: bool) -> Scale:
+    """A score of risk rises with the outcome, and a credit score falls."""
     assert spec.score is not None
-    return Scale(METRICS["mean_score_negative"].named, METRICS["mean_score_positive"].named, spec.score.extent)
+    means = [METRICS["mean_score_negative"].named, METRICS["mean_score_positive"].named]
+    return Scale(means[falls], means[not falls], spec.score.extent)
+
+
+def mean_score(spec: Spec) -> Scale:
+    assert spec.score is not None
+    return Scale(METRICS["mean_score"].named, METRICS["mean_score"].named, spec.score.extent)

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Literal, NamedTuple
 
 from fairspec.checker.beliefs import beliefs_behind, contradiction
-from fairspec.checker.inquiry import Inquiry, Tier
-from fairspec.diagnostics import SpecError
+from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError, is_sat
+from fairspec.diagnostics import Diagnostic, SpecError, diagnose
 from fairspec.model.spec import Requirement
+from fairspec.model.values import backticked
+from fairspec.solve.population import dimensions_of
 from fairspec.solve.session import Answer
 from fairspec.solve.witness import Witness
 
-_PATIENCE: dict[Tier, int] = {"plausible": 500, "any": 200, "useful": 500}
+_TURNS: dict[Tier, int] = {"useful": 300, "any": 100}
 
 
 class Decision(NamedTuple):
@@ -22,24 +23,43 @@ class Decision(NamedTuple):
 
 
 def decide(inquiry: Inquiry, requirements: Sequence[Requirement]) -> Decision:
-    """Raises `OutOfTimeError` at the deadline, and `SpecError` if the beliefs contradict each other."""
-    answers = dict.fromkeys(_PATIENCE, Answer("unknown"))
-    # Any one of the three may be far harder than the others, and not needed, so they take turns.
-    for tier, work in cycle(_PATIENCE.items()):
-        if answers[tier].status == "unknown" and (tier != "plausible" or answers["useful"].status != "unsat"):
-            answers[tier] = inquiry.ask(requirements, tier, work=work)
-        if tier != "any" and answers[tier].witness:
-            return Decision("satisfiable", answers[tier].witness, is_plausible=tier == "plausible")
-        if answers["useful"].status == "unsat" and answers["any"].witness:
-            return Decision("degenerate", answers["any"].witness)
-        if answers["any"].status == "unsat":
-            break
+    """Raises `UnsettledError` when the work runs out, and `SpecError` if the beliefs contradict each other."""
+    if witness := inquiry.ask(requirements, "plausible", aim="find").witness:
+        return Decision("satisfiable", witness, is_plausible=True)
+    answers = dict.fromkeys(_TURNS, Answer("unknown"))
+    # Either question may be far harder than the other, and not needed, so they take turns.
+    before = -math.inf
+    while answers["any"].status != "unsat":
+        if inquiry.budget.spent < before + 1:
+            raise UnsettledError
+        before = inquiry.budget.spent
+        for tier, work in _TURNS.items():
+            if answers[tier].status == "unknown":
+                answers[tier] = inquiry.ask(requirements, tier, work=work)
+            if answers["useful"].witness:
+                return Decision("satisfiable", answers["useful"].witness)
+            if answers["useful"].status == "unsat" and answers["any"].witness:
+                return Decision("degenerate", answers["any"].witness)
     refuse_contradictory_beliefs(inquiry)
     return Decision("unsatisfiable")
 
 
+def undecided(inquiry: Inquiry, requirements: Sequence[Requirement], timeout: float) -> Diagnostic:
+    """Its advice names only figures that the spec does leave open."""
+    population, advice = inquiry.population, [f"raise `--timeout` above {timeout:g}, which allows more work"]
+    groupings = sorted(
+        {dimensions_of(group) for group in inquiry.groups(requirements) if group}, key=lambda g: (-len(g), g)
+    )
+    for kind, figure in [("base_rates", population.rate)] * bool(inquiry.spec.outcome) + [("shares", population.share)]:
+        open_ones = (g for g in groupings if not all((f := figure(s)) and f[0] == f[1] for s in population.scopes(g)))
+        if (grouping := next(open_ones, None)) and (kind == "base_rates" or len(groupings) > 1):
+            advice.append(f"or narrow the search with exact `{kind} {' * '.join(map(backticked, grouping))} {{ ... }}`")
+    advice.append("or move a tolerance: a spec that barely holds, or barely fails, takes longest")
+    return diagnose("undecided", "the spec was not decided", path=inquiry.spec.path, help=advice)
+
+
 def refuse_contradictory_beliefs(inquiry: Inquiry) -> None:
-    if inquiry.ask((), "any", work=math.inf).status == "unsat":
+    if not is_sat(inquiry.ask((), "any", work=math.inf)):
         needed = beliefs_behind(inquiry, lambda other: other.ask((), "any").status == "unsat")
         failure = contradiction(needed, "" if needed else "the spec's conditions leave no row that could be kept")
         raise SpecError(failure.model_copy(update={"path": failure.path or inquiry.spec.path}))

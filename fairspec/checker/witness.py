@@ -1,20 +1,22 @@
 """A witness is not trusted until the evaluator's own arithmetic has passed it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from fairspec.catalog.expression import Named, Scope, named_metrics, scopes_read
-from fairspec.catalog.metrics import BASE_RATE, FN, FP, METRICS, POSITIVES, SELECTED, TN, TP
+from fairspec.catalog.expression import Named, Number, Pick, Scope, named_metrics, scopes_read
+from fairspec.catalog.metrics import BASE_RATE, FN, FP, METRICS, POSITIVES, SELECTED, TN, TP, N
 from fairspec.checker.inquiry import Inquiry, Tier
 from fairspec.checker.report import WitnessFigures, WitnessGroup
 from fairspec.model.claims import Bound
 from fairspec.model.spec import Requirement
-from fairspec.solve.demands import Round
+from fairspec.solve.demands import InEach
+from fairspec.solve.population import dimensions_of, projected
 from fairspec.solve.witness import Witness
 from fairspec.table.judge import judge, judge_bound
 
 _ROUNDING = Fraction(1, 10**12)
 _MOST_ROUNDED = 16
+_WORK = 50
 
 
 class WitnessError(AssertionError):
@@ -28,9 +30,9 @@ def replay(witness: Witness, inquiry: Inquiry, requirements: Sequence[Requiremen
             is_near = witness.is_rounded and finding.excess is not None and finding.excess <= slack
             if finding.verdict != "pass" and finding.doubt != "too few groups" and not is_near:
                 raise WitnessError(f"the witness does not meet `{requirement.text}`")
-    for demand in inquiry.tier(requirements, tier):
-        if not witness.is_rounded and not all(holds(witness, demand.claim, scope) for scope in demand.scopes):
-            raise WitnessError(f"the witness is not {tier}")
+    marks = (inquiry.tier(requirements, tier, falls) for falls in inquiry.directions(requirements))
+    if not (witness.is_rounded or any(_meets(witness, each) for each in marks)):
+        raise WitnessError(f"the witness is not {tier}")
     for fact in inquiry.assumptions:
         for each in inquiry.proportions(fact):
             sides = [pair for scope in each.scopes for pair in each.sides(table.exact(), scope)]
@@ -48,20 +50,37 @@ def holds(witness: Witness, bound: Bound, scope: Scope) -> bool:
     return judge_bound(bound, scope, witness.table).verdict == "pass"
 
 
-def rounder(inquiry: Inquiry, requirements: Sequence[Requirement], tier: Tier) -> Witness | None:
-    """A witness with round rates, if one is near at hand."""
+def _meets(witness: Witness, demands: Sequence[InEach]) -> bool:
+    return all(holds(witness, demand.claim, scope) for demand in demands for scope in demand.scopes)
+
+
+def tidied(witness: Witness, inquiry: Inquiry, requirements: Sequence[Requirement], tier: Tier) -> Witness:
+    """One whose groups are large enough for `eval` to judge and, if it is near at hand, one with round rates."""
+    sizes = list(_large_enough(inquiry, requirements))
+    if _meets(witness, sizes):
+        sizes = sizes if inquiry.session.weighs_groups(inquiry.question(requirements, tier)) else []
+    else:
+        witness = inquiry.ask(requirements, tier, sizes).witness or witness
     scales = inquiry.scales(requirements)
     if not scales or len(inquiry.groups(requirements)) > _MOST_ROUNDED:
-        return None
-    for steps in (20, 100):
-        rounds = [
-            Round(figure, steps, groups)
-            for scale, groups in scales
-            for figure in dict.fromkeys((scale.negatives, scale.positives))
-        ]
-        if witness := inquiry.ask(requirements, tier, rounds, work=8).witness:
-            return witness
-    return None
+        return witness
+    witness = inquiry.ask(requirements, tier, sizes, _WORK, "centre").witness or witness
+    figures = [(f, group) for scale, groups in scales for f in dict.fromkeys(scale[:2]) for group in groups]
+    values = [witness.table.value(*each) or Fraction(0) for each in figures]
+    for steps in (20, 100) if len({dimensions_of(group) for _, group in figures}) == 1 else ():
+        rounded = (Number(Fraction(round(value * steps), steps)) for value in values)
+        pins = [InEach(Bound(figure, "==", x), (group,)) for (figure, group), x in zip(figures, rounded, strict=True)]
+        if found := inquiry.ask(requirements, tier, [*sizes, *pins], _WORK, "find").witness:
+            return found
+    return witness
+
+
+def _large_enough(inquiry: Inquiry, requirements: Sequence[Requirement]) -> Iterator[InEach]:
+    least = inquiry.spec.min_group
+    for each in requirements if least and least.is_share else ():
+        for scope in dict.fromkeys(scope for demand in inquiry.demands(each) for scope in demand.scopes if scope):
+            assert least is not None
+            yield InEach(Bound(Pick(scope, N), ">=", N * Number(least.size)), (projected(scope, each.given),))
 
 
 def witness_groups(witness: Witness) -> tuple[WitnessGroup, ...]:
@@ -86,7 +105,7 @@ def witness_figures(
     metrics: list[Named] = [METRICS[name].named for name in always]
     scopes: dict[Scope, None] = {}
     for scale, groups in inquiry.scales(requirements):
-        metrics += named_metrics(scale.positives) + named_metrics(scale.negatives)
+        metrics += named_metrics(scale.upper) + named_metrics(scale.lower)
         scopes.update(dict.fromkeys(groups))
     for demand in (demand for requirement in requirements for demand in inquiry.demands(requirement)):
         metrics += named_metrics(demand.claim.expression)

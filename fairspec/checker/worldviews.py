@@ -3,18 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
-from fairspec.catalog.expression import Apply, Number, Pick, Scope, needs, scopes_read
-from fairspec.catalog.metrics import BASE_RATE
+from fairspec.catalog.expression import Scope, needs, scopes_read
 from fairspec.catalog.traits import is_about_treatment, reads_outcome
-from fairspec.checker.budget import Budget
-from fairspec.checker.extremes import SELECTION_RATE, gap_beyond, least_error, widest_gap
-from fairspec.checker.inquiry import Inquiry
+from fairspec.checker.extremes import gap_beyond, least_error, widest_gap
+from fairspec.checker.inquiry import Inquiry, names_score
+from fairspec.checker.open_facts import with_figures
 from fairspec.checker.repairs import tolerance_of
+from fairspec.checker.unfinished import Unfinished
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
-from fairspec.model.claims import OUTCOME, Bound, Independent, Individual, Parity
+from fairspec.model.claims import OUTCOME, Independent, Individual, Parity
 from fairspec.model.spec import Attribute, Requirement, Spec, Worldview
-from fairspec.solve.demands import Breach, InEach
 
 _SUITS_WYSIWYG = "`equalized_odds` suits this worldview: it allows a perfect predictor, and never widens the gap"
 _SUITS_BIAS = "`demographic_parity`, `four_fifths` and `counterfactual_fairness` do not rely on the outcome"
@@ -45,10 +44,14 @@ def worldview_facts(spec: Spec) -> Iterator[Requirement]:
 
 class Worldviews:
     def __init__(
-        self, inquiry: Inquiry, decided: Sequence[Requirement], graph_compares: Callable[[str], bool], budget: Budget
+        self,
+        inquiry: Inquiry,
+        decided: Sequence[Requirement],
+        graph_compares: Callable[[str], bool],
+        unfinished: Unfinished,
     ) -> None:
         self._inquiry, self._spec, self._decided = inquiry, inquiry.spec, decided
-        self._graph_compares, self._budget = graph_compares, budget
+        self._graph_compares, self._unfinished = graph_compares, unfinished
 
     def review(self) -> list[Diagnostic]:
         found: list[Diagnostic] = []
@@ -59,7 +62,9 @@ class Worldviews:
                 continue
             jobs = [self._forced_errors, self._amplified] if worldview.measurement == "wysiwyg" else [self._trusting]
             for job in [*jobs, self._unequal_treatment] if worldview.all_equal else jobs:
-                with self._budget.spending(f"whether the requirements suit the worldview for `{attribute.name}`"):
+                with self._unfinished.unless_settled(
+                    f"whether the requirements suit the worldview for `{attribute.name}`"
+                ):
                     for each in job(attribute, worldview, groups):
                         is_repeat = each.rule == "worldview-mismatch" and any(
                             o.labels[0].span == each.labels[0].span for o in found
@@ -101,21 +106,22 @@ class Worldviews:
             return
         parities = (each for each in self._about(attribute, self._decided) if isinstance(each.claims[0], Parity))
         tolerance = max(map(tolerance_of, parities), default=Fraction(0))
-        rates = [rate[0] for group in groups if (rate := inquiry.population.rate(group)) and rate[0] == rate[1]]
-        if len(rates) == len(groups):
-            limit = max(rates) - min(rates) + tolerance
-            wider = gap_beyond(inquiry, groups, limit)
-        else:
-            first, second = inquiry.population.extremes(tuple(groups))
-            gaps = (Apply("abs", Pick(first, each) - Pick(second, each)) for each in (SELECTION_RATE, BASE_RATE))
-            wider = Breach((InEach(Bound(next(gaps) - next(gaps), "<=", Number(tolerance)), (first,)),))
-        if not inquiry.admits(self._decided, "any", [wider]):
+        ends = inquiry.population.extremes(tuple(groups))
+        declared = [inquiry.population.rate(group) for group in ends]
+        rates = _telling_rates(inquiry, ends)
+        if is_open := not all(rate and rate[0] == rate[1] for rate in declared):
+            inquiry = with_figures(inquiry, "base_rates", (attribute.name,), {g: (x, x) for g, x in rates.items()})
+        justified = max(rates.values()) - min(rates.values())
+        wider = [gap_beyond(inquiry, ends, justified + tolerance)]
+        if not (
+            inquiry.admits(self._decided, "any", wider, roughly=True) and inquiry.admits(self._decided, "any", wider)
+        ):
             return
         why = "selection rates may differ by more than the base rates do"
-        if len(rates) == len(groups):
-            widest = widest_gap(inquiry, self._decided, groups, beyond=limit)
-            justified = _points(max(rates) - min(rates))
-            why = f"base rates differ by {justified}, and selection rates may differ by up to {_points(widest)}"
+        if not is_open and (widest := widest_gap(inquiry, self._decided, ends)) is not None:
+            why = (
+                f"base rates differ by {_points(justified)}, and selection rates may differ by up to {_points(widest)}"
+            )
         yield diagnose(
             "amplification",
             f"the spec lets a predictor widen the gap between the groups of `{attribute.name}`",
@@ -134,8 +140,8 @@ class Worldviews:
                 continue
             trusted = "the distances between people" if by_distance else "the outcome"
             why = [f"any skew in {trusted} passes through this criterion as if it were a real difference"]
-            if self._spec.decision and each in self._decided and self._inquiry.admits([each], "any", roughly=True):
-                widest = widest_gap(self._inquiry, [each], groups)
+            is_decided = self._spec.decision and each in self._decided and not names_score(each)
+            if is_decided and (widest := widest_gap(self._inquiry, [each], groups)) is not None:
                 why.append(
                     f"by itself, it lets selection rates differ by up to {_points(widest)} across `{attribute.name}`"
                 )
@@ -157,6 +163,7 @@ class Worldviews:
             # The solver has the graph's facts only for attributes that a table or a requirement uses.
             is_closed = self._graph_compares(attribute.name)
             widest = Fraction(0) if is_closed else widest_gap(self._inquiry, self._decided, groups)
+        if widest is not None:
             admitted = (
                 f"the widest gap in selection rates that the spec admits across `{attribute.name}` is {_points(widest)}"
             )
@@ -172,6 +179,15 @@ class Worldviews:
             why=admitted,
             help="`demographic_parity` or `four_fifths` suits this worldview",
         )
+
+
+def _telling_rates(inquiry: Inquiry, ends: list[Scope]) -> dict[Scope, Fraction]:
+    """For the lowest group and the highest: the middle of what the tables allow, or else a little way apart."""
+    tabled = [entry.low for table in inquiry.population.tables if table.kind == "base_rates" for entry in table.entries]
+    middle = round(Fraction(sum(tabled), len(tabled)), 2) if tabled else Fraction(9, 20)
+    step = min(middle, 1 - middle) / 3
+    ranges = (inquiry.population.rate(g) or (x, x) for g, x in zip(ends, (middle - step, middle + step), strict=True))
+    return {group: (low + high) / 2 for group, (low, high) in zip(ends, ranges, strict=True)}
 
 
 def _compares_treatment(requirement: Requirement, attribute: str) -> bool:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from fairspec.api.checking import CheckResult, check
+from fairspec.checker.inquiry import DEFAULT_TIMEOUT
 from fairspec.checker.report import CheckReport, FileReport
-from fairspec.checker.run import DEFAULT_TIMEOUT
 from fairspec.cli.importers import add_importers
 from fairspec.cli.output import SpecPath, find_specs, refuse_to_replace, report_failure, style_for, worst, write_file
 from fairspec.cli.reports import Reports, format_option, html_option, save_option

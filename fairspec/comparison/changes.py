@@ -56,7 +56,9 @@ def _statements(spec: Spec) -> Iterator[_Stated]:
     yield from (
         _Stated("missing", (frozenset(each.values), each.column, each.are_missing), each.span) for each in spec.missing
     )
-    yield from (_Stated((t.kind, frozenset(t.dimensions)), frozenset(t.entries), t.span) for t in spec.tables)
+    yield from (
+        _Stated((t.kind, frozenset(t.dimensions)), (frozenset(t.entries), t.people), t.span) for t in spec.tables
+    )
     yield from (_Stated("assume", each, each.span) for each in spec.assumptions)
     yield from (_Stated("worldview", each, each.span) for each in spec.worldviews)
     yield from (_Stated(("allow", each.rule), each.because, each.span) for each in spec.waivers)

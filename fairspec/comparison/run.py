@@ -1,11 +1,11 @@
 """Is the new spec equivalent to the old, stricter, weaker, or neither?"""
 
-import time
+import math
 from contextlib import suppress
 from dataclasses import replace
 
-from fairspec.checker.implication import counterexample
-from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError, why_data_only
+from fairspec.checker.implication import counterexample, follows
+from fairspec.checker.inquiry import PATIENCE, Inquiry, Tier, UnsettledError, why_data_only
 from fairspec.checker.report import Statement
 from fairspec.checker.witness import WitnessError, replay, witness_figures
 from fairspec.comparison.changes import changes_between, coverage_given_up
@@ -14,17 +14,27 @@ from fairspec.comparison.report import Change, Difference, SpecDiff, Verdict
 from fairspec.comparison.restating import is_restated
 from fairspec.model.claims import Counterfactual
 from fairspec.model.spec import Requirement, Spec
-from fairspec.solve.backend import Backend, OutOfTimeError
+from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.population import Population
 from fairspec.solve.witness import Witness
 from fairspec.table.judge import judge, overall
+
+_UNSAFE = (
+    "at best this now follows from requirements on other groups, and so not where some people lack a value "
+    "or `min_group` excuses them"
+)
 
 
 def compare(old: Spec, new: Spec, timeout: float) -> SpecDiff:
     comparison = _Comparison(old, new, timeout)
     lost, is_loss_open = comparison.not_implied(old, new)
-    changes = [*changes_between(old, new), *comparison.caveats]
+    changes = [
+        *changes_between(old, new),
+        *(Change(old=Statement.of(each), note=_UNSAFE) for each in comparison.unsafe),
+    ]
+    comparison.unsafe.clear()
     gained, is_gain_open = comparison.not_implied(new, old)
+    gained += [Difference(requirement=Statement.of(each)) for each in comparison.unsafe]
     verdict: Verdict
     if lost:
         verdict = "incomparable" if gained else "weaker"
@@ -59,10 +69,10 @@ def added_or_deleted(spec: Spec, is_added: bool) -> SpecDiff:
 
 class _Comparison:
     def __init__(self, old: Spec, new: Spec, timeout: float) -> None:
-        self._backend, self._deadline = Backend(), time.monotonic() + timeout
-        self._inquiry = Inquiry(Population(common_ground(old, new), ()), self._backend, ())
+        self._inquiry = Inquiry(Population(common_ground(old, new), ()), Budget(timeout), ())
         self.undecided: list[Requirement] = []
-        self.caveats: list[Change] = []
+        self.unsafe: list[Requirement] = []
+        """Implied only if nobody lacks a value, and every group is judged."""
 
     def not_implied(self, spec: Spec, other: Spec) -> tuple[list[Difference], bool]:
         """The requirements of `spec` that `other` does not imply, and whether any was left undecided."""
@@ -75,30 +85,35 @@ class _Comparison:
                 differences.append(Difference(requirement=Statement.of(each)))
                 continue
             try:
-                self._backend.deadline = self._deadline
-                self._backend.seconds_left()
                 self._inquiry.refuse_too_many_figures([*premises, each])
-                if witness := counterexample(self._inquiry, premises, each, work=float("inf")):
-                    differences.append(self._difference(witness, premises, each))
-                elif other.min_group and self._leans_on_other_groups(premises, each):
-                    note = "this now follows only from a requirement on other groups, which `min_group` may excuse"
-                    self.caveats.append(Change(old=Statement.of(each), note=note))
+                differences += self._unless_implied(other, premises, each)
             except (OutOfTimeError, UnsettledError):
                 self.undecided.append(each)
         return differences, len(self.undecided) > undecided_before
 
-    def _leans_on_other_groups(self, premises: list[Requirement], conclusion: Requirement) -> bool:
-        groupings = {frozenset(grouping + conclusion.given) for grouping in conclusion.across}
-        alike = [each for each in premises if groupings <= {frozenset(g + each.given) for g in each.across}]
-        return len(alike) < len(premises) and counterexample(self._inquiry, alike, conclusion) is not None
+    def _unless_implied(self, spec: Spec, premises: list[Requirement], conclusion: Requirement) -> list[Difference]:
+        may_leave_out = spec.coverage_limit < 1 or spec.min_group is not None
+        try:
+            if follows(self._inquiry, spec, premises, conclusion):
+                return []
+        except UnsettledError:
+            if witness := counterexample(self._inquiry, premises, conclusion):
+                return [self._difference(witness, premises, conclusion)]
+            raise
+        # Where people may be left out, it is no longer safe, whether or not complete data can break it.
+        with suppress(*[UnsettledError] * may_leave_out):
+            work = PATIENCE / 3 if may_leave_out else math.inf
+            if witness := counterexample(self._inquiry, premises, conclusion, work=work):
+                return [self._difference(witness, premises, conclusion)]
+        self.unsafe += [conclusion] * may_leave_out
+        return []
 
     def _difference(self, witness: Witness, premises: list[Requirement], broken: Requirement) -> Difference:
         """A plausible predictor is more telling than an extreme one, if one is quick to find."""
-        self._backend.deadline = min(self._deadline, time.monotonic() + 1)
         tiers: tuple[Tier, ...] = ("plausible", "useful")
         for tier in tiers:
             with suppress(OutOfTimeError, UnsettledError):
-                if better := counterexample(self._inquiry, premises, broken, tier, work=40):
+                if better := counterexample(self._inquiry, premises, broken, tier, work=60, aim="find"):
                     witness = better
                     break
         replay(witness, self._inquiry, premises, "any")

@@ -18,7 +18,7 @@ from fairspec.table.table import Amount, Cell
 from fairspec.table.worlds import Linear, Quotient, Worlds
 
 if TYPE_CHECKING:
-    from fairspec.solve.backend import Backend
+    from fairspec.solve.budget import Budget
     from fairspec.solve.worlds import Asked
 
 _WORK = 2000
@@ -75,10 +75,10 @@ class Together:
         return reached
 
     @cached_property
-    def _backend(self) -> "Backend":
-        from fairspec.solve.backend import Backend  # It loads the solver.
+    def _budget(self) -> "Budget":
+        from fairspec.solve.budget import Budget
 
-        return Backend()
+        return Budget()
 
     def _are_met(self, claim_of: Callable[[Finding], GroupClaim | None], work: float) -> bool | None:
         """Whether one world meets the claim that is made of each finding. `None` if that is not settled."""
@@ -95,7 +95,7 @@ class Together:
             if len(asked) > 1 and not _plain_world_meets(asked, masses):
                 from fairspec.solve.worlds import some_world_meets
 
-                if (met := some_world_meets(asked, masses, self._backend, work)) is False:
+                if (met := some_world_meets(asked, masses, self._budget, work)) is False:
                     return False
                 answer = answer and met
         return answer

@@ -1,6 +1,5 @@
 """The best that any predictor could do at the declared beliefs, by bisection on exact answers."""
 
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -9,13 +8,13 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import EVERYONE, Expression, Number
 from fairspec.checker.beliefs import reconciled
-from fairspec.checker.inquiry import Inquiry, why_data_only
+from fairspec.checker.inquiry import Inquiry, UnsettledError, why_data_only
 from fairspec.checker.premises import Premises
 from fairspec.checker.verdict import refuse_contradictory_beliefs
 from fairspec.checker.witness import replay
 from fairspec.model.claims import Bound
 from fairspec.model.spec import Requirement, Spec
-from fairspec.solve.backend import Backend, OutOfTimeError
+from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.demands import InEach
 from fairspec.solve.population import Population
 
@@ -38,18 +37,18 @@ def best_possible(
 
     Raises `SpecError` if the beliefs contradict each other.
     """
-    backend, premises = Backend(), Premises(spec)
+    budget, premises = Budget(timeout), Premises(spec)
     if premises.broken or premises.undecided:
         return [Limit(None, bool(premises.broken)) for _ in trials]
-    end = backend.deadline = time.monotonic() + timeout
+    most_work = budget.limit
     try:
-        inquiry, _ = reconciled(Inquiry(Population(spec, spec.tables), backend, premises.beliefs))
+        inquiry, _ = reconciled(Inquiry(Population(spec, spec.tables), budget, premises.beliefs))
         refuse_contradictory_beliefs(inquiry)
-    except OutOfTimeError:
+    except (OutOfTimeError, UnsettledError):
         return [Limit(None, False) for _ in trials]
     limits: list[Limit] = []
     for place, trial in enumerate(trials):
-        backend.deadline = time.monotonic() + (end - time.monotonic()) / min(4, len(trials) - place)
+        budget.limit = budget.spent + (most_work - budget.spent) / min(4, len(trials) - place)
         climb = _Climb(inquiry, [each for each in trial if not why_data_only(each)], objective)
         with suppress(OutOfTimeError):
             climb.run([limit.value for limit in limits[-2:] if limit.value is not None])

@@ -52,7 +52,7 @@ def read_table(statement: Node, dimensions: Dimensions, given: set[str], errors:
     if not is_shares:
         return BeliefTable(statement.span, "base_rates", names, tuple(entries.values()))
     _refuse_forgotten_groups(statement, names, list(entries), dimensions)
-    return BeliefTable(statement.span, "shares", names, _as_shares(statement, list(entries.values())))
+    return BeliefTable(statement.span, "shares", names, *_as_shares(statement, list(entries.values())))
 
 
 def _refuse_mistyped_attribute(table: Node, name: str, dimensions: Dimensions, given: set[str], errors: Errors) -> None:
@@ -91,8 +91,8 @@ def _refuse_forgotten_groups(table: Node, names: tuple[str, ...], scopes: list[S
             raise error("undeclared", f"these shares leave out {code_listing(forgotten)}", table.span, help=advice)
 
 
-def _as_shares(table: Node, entries: list[Entry]) -> tuple[Entry, ...]:
-    """Counts are divided by their sum. Other shares must already add up to 1, give or take their rounding."""
+def _as_shares(table: Node, entries: list[Entry]) -> tuple[tuple[Entry, ...], Fraction | None]:
+    """And the sum of counts, by which they are divided. Other shares must add up to 1, give or take rounding."""
     numbers = [number for entry in table.nodes("entry") for number in entry.nodes("number")]
     common = accumulate((end.denominator for entry in entries for end in (entry.low, entry.high)), lcm)
     if any(denominator >= 10**MOST_COMMON_DIGITS for denominator in common):
@@ -114,4 +114,5 @@ def _as_shares(table: Node, entries: list[Entry]) -> tuple[Entry, ...]:
     if least >= 1:
         # The others leave no room for a group that may be empty, so it is.
         entries = [entry if entry.low else Entry(entry.span, entry.scope, entry.low, entry.low) for entry in entries]
-    return tuple(Entry(entry.span, entry.scope, entry.low / scale, entry.high / scale) for entry in entries)
+    shares = tuple(Entry(entry.span, entry.scope, entry.low / scale, entry.high / scale) for entry in entries)
+    return shares, Fraction(scale) if are_counts and least == most > 1 else None

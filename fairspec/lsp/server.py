@@ -66,12 +66,14 @@ class Server(LanguageServer):
         for each, spec in reversed(specs.items()):
             self.verdicts.request(each, spec)
 
-    def _show_verdict(self, uri: str, report: FileReport | None) -> None:
+    def _show_verdict(self, uri: str, report: FileReport | None, is_last: bool) -> None:
         sources = self.findings[uri].sources
         advice = "run `fairspec check` on it to see why"
         crash = diagnose("undecided", "the check of this spec stopped without a verdict", help=advice)
         self._show(sources, [crash] if report is None else report.diagnostics)
-        verdict = f"{sources.own.path}: {'unknown' if report is None else report.verdict}"
+        verdict = (
+            f"{sources.own.path}{'' if is_last else ', so far'}: {'unknown' if report is None else report.verdict}"
+        )
         self.window_log_message(types.LogMessageParams(types.MessageType.Info, verdict))
 
     def _show(self, sources: Sources, diagnostics: Sequence[Diagnostic]) -> None:

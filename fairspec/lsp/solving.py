@@ -2,19 +2,21 @@
 
 import gc
 import signal
+from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import fairspec.checker.algebra.explain
 import fairspec.checker.causes
-import fairspec.solve.guide  # noqa: F401
-from fairspec.api.checking import check
+import fairspec.solve.smt  # noqa: F401
 from fairspec.checker.report import FileReport
+from fairspec.checker.run import Check, invalid
+from fairspec.diagnostics import SpecError
 from fairspec.language.loading import parse
-from fairspec.language.syntax.grammar import parser
 
-parser()
+# A first check builds the parser and the reports' schemas, which every worker then inherits.
+Check(parse("protected a\ndecision b\nrequire demographic_parity")).run()
 gc.freeze()
 
 
@@ -23,9 +25,13 @@ def answer(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with suppress(EOFError, ConnectionError):
         while True:
-            connection.send(_checked(*connection.recv()))
+            for report in _reports(*connection.recv()):
+                connection.send(report)
 
 
-def _checked(path: str, sources: dict[str, str]) -> FileReport:
+def _reports(path: str, sources: dict[str, str]) -> Iterator[tuple[FileReport, bool]]:
     texts = {Path(name): text for name, text in sources.items()}
-    return check(parse(sources[path], path, texts.__getitem__), round_witness=False).report()
+    try:
+        yield from Check(parse(sources[path], path, texts.__getitem__), round_witness=False).reports()
+    except SpecError as failure:
+        yield invalid(path, failure.diagnostics), True

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from fairspec.checker.report import FileReport
@@ -33,19 +34,26 @@ class _Worker:
         self.process.start()
         theirs.close()
 
-    def check(self, spec: Spec) -> FileReport | None:
-        try:
+    def start(self, spec: Spec) -> None:
+        with suppress(OSError):
             self._connection.send((spec.path, spec.sources))
-            report: FileReport = self._connection.recv()
+
+    def next_report(self) -> tuple[FileReport | None, bool]:
+        """And whether it is the last."""
+        try:
+            found: tuple[FileReport, bool] = self._connection.recv()
         except (EOFError, OSError):
-            return None
-        return report
+            return None, True
+        return found
 
 
 class Verdicts:
-    """Checks one spec at a time, the latest first. `deliver` gets `None` for a check that crashed."""
+    """Checks one spec at a time, the latest first. The verdict comes first, and then the whole report.
 
-    def __init__(self, deliver: Callable[[str, FileReport | None], None]) -> None:
+    `deliver` gets each, with whether it is the last; and `None` for a check that crashed.
+    """
+
+    def __init__(self, deliver: Callable[[str, FileReport | None, bool], None]) -> None:
         self._deliver = deliver
         self._waiting: dict[str, Spec] = {}
         self._running: tuple[str, Spec] | None = None
@@ -81,12 +89,14 @@ class Verdicts:
 
     async def _check_latest(self, worker: _Worker) -> None:
         uri, spec = self._running = self._waiting.popitem()
-        report = await asyncio.to_thread(worker.check, spec)
-        if self._running:
-            self._running = None
-            if report is None:
-                self._interrupt()
-            self._deliver(uri, report)
+        await asyncio.to_thread(worker.start, spec)
+        while self._running:
+            report, is_last = await asyncio.to_thread(worker.next_report)
+            if self._running:
+                self._running = None if is_last else self._running
+                if report is None:
+                    self._interrupt()
+                self._deliver(uri, report, is_last)
 
     def _interrupt(self) -> None:
         if self._worker:

@@ -120,6 +120,8 @@ class BeliefTable(Located):
     kind: Literal["base_rates", "shares"]
     dimensions: Grouping
     entries: tuple[Entry, ...]
+    people: Fraction | None = None
+    """How many there are in all, if shares are given as counts."""
 
 
 @dataclass(frozen=True)

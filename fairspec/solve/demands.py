@@ -1,9 +1,28 @@
 """What the solver can be asked for. Demands compare by identity, so that each is encoded only once."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from fairspec.catalog.expression import BIN, Expression, Scope, T, Table, compute, narrowed
-from fairspec.model.claims import Bound, Parity
+from fairspec.catalog.expression import (
+    BIN,
+    EVERYONE,
+    Apply,
+    Expression,
+    Pick,
+    Scope,
+    T,
+    Table,
+    compute,
+    degree,
+    narrowed,
+    needs,
+    scopes_read,
+    walk,
+)
+from fairspec.model.claims import Bound, GroupClaim, Parity
+from fairspec.solve.population import dimensions_of
+
+ALL_BINS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +50,6 @@ class Breach:
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
-    """A figure is a multiple of `1 / steps` in each of these groups, wherever that is cheap to ask."""
-
-    expression: Expression
-    steps: int
-    scopes: tuple[Scope, ...]
-
-
-@dataclass(frozen=True, eq=False)
 class Proportional:
     """Each part (within `bin`, if one is named) is the same multiple of its whole, in all these groups.
 
@@ -55,4 +65,47 @@ class Proportional:
         return [(compute(part, table, inside), compute(whole, table, scope)) for part, whole in self.pairs]
 
 
-Demand = InEach | Alike | Proportional | Breach | Round
+Demand = InEach | Alike | Proportional | Breach
+
+
+class Reading(NamedTuple):
+    """What a demand reads, which decides how the problem is laid out."""
+
+    groups: tuple[Scope, ...]
+    """Those for which the demand is encoded, one piece each."""
+    linked: tuple[Scope, ...]
+    """Groups that one piece ties together, so that none can be solved by itself."""
+    dimensions: frozenset[tuple[str, ...]]
+    score_detail: int
+    """0 if it ignores the score, 1 if it reads score totals, `ALL_BINS` if it reads bins."""
+    is_local: bool
+    """Whether the sizes of the groups make no difference to it."""
+
+
+def reading_of(demand: Demand) -> Reading:
+    if isinstance(demand, Breach):
+        parts = [reading_of(each) for each in demand.demands]
+        linked = tuple(dict.fromkeys(scope for each in parts for scope in each.linked or each.groups))
+        dimensions = frozenset[tuple[str, ...]]().union(*(each.dimensions for each in parts))
+        detail = max((each.score_detail for each in parts), default=0)
+        return Reading(linked[:1] or (EVERYONE,), linked, dimensions, detail, all(each.is_local for each in parts))
+    if isinstance(demand, Proportional):
+        part = demand.pairs[0][0]
+        read = tuple(each for scope in demand.scopes for each in scopes_read(part, scope))
+        detail = ALL_BINS if demand.bin else int("score" in needs(part))
+        return Reading(demand.scopes, (), frozenset(map(dimensions_of, read)), detail, not isinstance(part, Pick))
+    expression = demand.claim.expression
+    picks = [part for part in walk(expression) if isinstance(part, Pick)]
+    read = tuple(each for scope in demand.scopes for each in scopes_read(expression, scope)) if picks else demand.scopes
+    return Reading(
+        demand.scopes,
+        tuple(dict.fromkeys([*read, *demand.scopes])) if picks else (),
+        frozenset(map(dimensions_of, read)),
+        ALL_BINS if reads_bins(demand.claim) else int("score" in needs(expression)),
+        all(degree(pick) == 0 for pick in picks) and (isinstance(demand, InEach) or degree(expression) == 0),
+    )
+
+
+def reads_bins(claim: GroupClaim) -> bool:
+    summed = any(isinstance(part, Apply) and part.function == "sum_over_bins" for part in walk(claim.expression))
+    return summed or (isinstance(claim, Parity) and claim.in_each_bin)

@@ -4,15 +4,17 @@ Parity says that all groups lie in one band. Once the band's place is fixed, tha
 group can be solved by itself.
 """
 
+import math
+from collections.abc import Iterator
 from fractions import Fraction
+from itertools import permutations
 
 from fairspec.catalog.expression import BIN, Number, Scope, Total, narrowed
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.values import scope_words
-from fairspec.solve.demands import Alike, Breach, Demand, InEach, Proportional, Round
+from fairspec.solve.demands import Alike, Breach, Demand, InEach, Proportional
 from fairspec.solve.layout import Layout
-from fairspec.solve.linear import Linear, Row, added, all_of, joined, number_text, relation, scaled, text
-from fairspec.solve.pieces import Piece
+from fairspec.solve.problem import Linear, Piece, Row, Rows, Variable, added, relation, scaled
 from fairspec.solve.terms import UNIT, Quotient, Terms, extent
 
 
@@ -22,8 +24,6 @@ class Encoder:
         self._terms = Terms(layout)
         self._pieces: dict[tuple[Demand, Scope], Piece] = {}
         self._bands: dict[tuple[Demand, str | None], Piece] = {}
-        self.shared: set[str] = set()
-        """The variables that say where the bands lie."""
 
     def piece(self, demand: Demand, scope: Scope) -> Piece:
         """What `demand` asks of one of its groups."""
@@ -37,12 +37,11 @@ class Encoder:
                         for name in self._bins(claim):
                             self._in_band(demand, scope, name)
                     case Breach(demands):
-                        self._terms.choose(joined("or", (way for d in demands for way in self._failures(d)), "false"))
+                        self._terms.choose([way for each in demands for way in self._failures(each)])
                     case Proportional():
                         self._in_proportion(demand, scope)
-                    case Round():
-                        self._round(demand, scope)
             self._pieces[demand, scope] = piece
+            self.layout.budget.spend(0.03 + sum([len(row.form) + 5 for row in piece.rows]) / 400)
         return piece
 
     def _bins(self, claim: Parity) -> list[str] | list[None]:
@@ -66,80 +65,78 @@ class Encoder:
         size = terms.total(Total(), inside).top
         return figure if size else Quotient(terms, {}, {}), relation(size, ">", {})
 
-    def _band(self, demand: Alike, bin_name: str | None, figure: Quotient) -> Piece:
+    def _band(self, demand: Alike | Proportional, bin_name: str | None) -> Piece:
+        """Its variables are where the band lies and, in a bin, whether anybody is there."""
         if (demand, bin_name) not in self._bands:
-            with self._terms.building() as band:
-                edge = self._terms.fresh("t")
-                band.span = extent(figure)
-                if demand.claim.ratio is not None:
-                    self._terms.require(relation({edge: 1}, ">", {}))
+            with self._terms.building() as self._bands[demand, bin_name]:
+                edge = self._terms.fresh(math.inf, -math.inf)
+                if isinstance(demand, Alike):
+                    edge.meaning = demand.claim.metric.name, demand.claim.ratio is None, bin_name, demand.scopes[0]
+                    if demand.claim.ratio is not None and bin_name is None:
+                        self._terms.require(relation({edge: 1}, ">", {}))
                 if bin_name:
-                    self._terms.fresh("u")
-                    # A rate that rises with the score is the likeliest to suit the other demands.
-                    names = self._terms.bins()
-                    place = names.index(bin_name)
-                    band.span = (Fraction(place, len(names)), Fraction(place + 1, len(names)))
-            self.shared.update(band.variables)
-            self._bands[demand, bin_name] = band
+                    self._terms.fresh(0, 1)
+        self._terms.piece.uses.append(self._bands[demand, bin_name])
         return self._bands[demand, bin_name]
 
     def _in_band(self, demand: Alike, scope: Scope, bin_name: str | None) -> None:
-        terms = self._terms
-        figure, inhabited = self._figure(demand.claim, scope, bin_name)
-        band = self._band(demand, bin_name, figure)
-        edge = band.variables[0]
-        is_reference = scope == demand.reference
-        if inhabited:
-            terms.choose(f"(= (> {band.variables[1]} 0.0) {inhabited})", (inhabited,) if figure.bottom else ())
-        if figure.bottom and figure.bottom is not UNIT:
-            named, _, naming = terms.named(figure)
-            terms.piece.shortcuts.append((naming, all_of(in_band(demand.claim, is_reference, named, UNIT, {edge: 1}))))
-        terms.piece.uses.append(band)
-        fits = in_band(demand.claim, is_reference, figure.top, figure.bottom, terms.times(edge, figure.bottom))
-        if inhabited and figure.bottom is UNIT:
-            terms.choose(f"(=> {inhabited} {all_of(fits)})", tuple(fits))
-        else:
+        terms, claim = self._terms, demand.claim
+        figure, inhabited = self._figure(claim, scope, bin_name)
+        edge, *flag = self._band(demand, bin_name).variables
+        _widen(edge, extent(figure) if figure.bottom else (0, 1))
+        product = terms.times(edge, figure.bottom, figure.top)
+        fits = tuple(in_band(claim, scope == demand.reference, figure.top, figure.bottom, product))
+        if inhabited is None or figure.bottom is not UNIT:
             terms.require(*fits)
+        if inhabited:
+            # A bin has people of every group, or of none.
+            full = (inhabited, relation({flag[0]: 1}, ">", {}), *fits * (figure.bottom is UNIT))
+            full += (relation({edge: 1}, ">", {}),) * (claim.ratio is not None)
+            empty = (Row(scaled(inhabited.form, -1), "<="), relation({flag[0]: 1}, "<=", {}))
+            terms.choose((full, empty) if figure.bottom else (empty,), full if figure.bottom else empty)
 
     def _in_proportion(self, demand: Proportional, scope: Scope) -> None:
         terms = self._terms
-        if (demand, None) not in self._bands:
-            with terms.building() as self._bands[demand, None]:
-                self.shared.add(terms.fresh("t"))
-        band = self._bands[demand, None]
-        terms.piece.uses.append(band)
+        (edge,) = self._band(demand, None).variables
         for part, whole in demand.sides(terms, scope):
-            terms.require(relation(part.top, "==", terms.times(band.variables[0], self.layout.simplified(whole.top))))
+            _widen(edge, extent(Quotient(terms, part.top, whole.top)) if whole.top else (0, 1))
+            terms.require(relation(part.top, "==", terms.times(edge, self.layout.simplified(whole.top), part.top)))
 
-    def _failures(self, demand: InEach | Alike) -> list[str]:
+    def _failures(self, demand: InEach | Alike) -> Iterator[Rows]:
+        """Each way in which it can fail."""
         if isinstance(demand, InEach):
-            return [f"(not {self._bound(demand.claim, scope)})" for scope in demand.scopes]
+            for row in (self._bound(demand.claim, scope) for scope in demand.scopes):
+                yield (Row(scaled(row.form, -1), "<=" if row.symbol == "<" else "<"),)
+                yield from [(Row(row.form, "<"),)] * (row.symbol == "==")
+            return
         terms, claim = self._terms, demand.claim
-        failures = []
         for bin_name in self._bins(claim):
             found = {scope: self._figure(claim, scope, bin_name) for scope in demand.scopes}
-            figures = {s: (text(terms.linear(f)), present or "true") for s, (f, present) in found.items() if f.bottom}
-            low, high = terms.fresh("v"), terms.fresh("v")
-            is_low = {scope: f"(and {present} (= {low} {figure}))" for scope, (figure, present) in figures.items()}
-            is_high = {scope: f"(and {present} (= {high} {figure}))" for scope, (figure, present) in figures.items()}
-            pair = [joined("or", is_low.values(), "false"), joined("or", is_high.values(), "false")]
-            if demand.reference is not None:
-                sides = [is_high] if claim.only_downwards else [is_high, is_low]
-                pair.append(joined("or", (side.get(demand.reference, "false") for side in sides), "false"))
-            if claim.ratio is None:
-                pair.append(f"(> (- {high} {low}) {number_text(claim.within)})")
-            else:
-                pair.append(f"(and (> {high} 0.0) (< {low} (* {number_text(claim.ratio)} {high})))")
-            failures.append(joined("and", pair, "true"))
-        return failures
+            found = {scope: each for scope, each in found.items() if each[0].bottom}
+            if len(found) < 2:
+                continue
+            # One group is at least as high as this, and another is too far below it.
+            level, products = terms.fresh(math.inf, -math.inf), {}
+            for scope, (figure, _) in found.items():
+                _widen(level, extent(figure))
+                products[scope] = terms.times(level, figure.bottom, figure.top)
+            for low, high in permutations(found, 2):
+                if demand.reference not in (None, high, high if claim.only_downwards else low):
+                    continue
+                (below, first), (above, second) = found[low], found[high]
+                if claim.ratio is None:
+                    apart = [relation(below.top, "<", added(products[low], below.bottom, -claim.within))]
+                else:
+                    apart = [
+                        relation(below.top, "<", scaled(products[low], claim.ratio)),
+                        relation({level: 1}, ">", {}),
+                    ]
+                yield (relation(above.top, ">=", products[high]), *apart, *filter(None, (first, second)))
 
-    def _round(self, demand: Round, scope: Scope) -> None:
-        terms = self._terms
-        with terms.building() as probe:
-            figure = terms.of(demand.expression, scope)
-        if figure.bottom is UNIT and figure.constant is None:
-            terms.piece.uses.append(probe)
-            terms.choose(f"(= {text(scaled(figure.top, demand.steps))} (to_real {terms.fresh('k')}))")
+
+def _widen(variable: Variable, ends: tuple[float, float]) -> None:
+    """A band can always be placed at one of its groups' figures."""
+    variable.low, variable.high = min(variable.low, ends[0]), max(variable.high, ends[1])
 
 
 def in_band(claim: Parity, is_reference: bool, top: Linear, bottom: Linear, edge: Linear) -> list[Row]:

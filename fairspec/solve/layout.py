@@ -4,23 +4,36 @@ A score costs only linear terms. The people of one kind are split between the tw
 which can give them any mean score inside it.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairspec.catalog.expression import BIN, EVERYONE, Scope, Total
+from fairspec.catalog.expression import BIN, EVERYONE, Scope, Total, narrowed
 from fairspec.model.bins import Bin
 from fairspec.model.values import scope_words
-from fairspec.solve.linear import IMPOSSIBLE, Exact, Linear, Row, constant, relation, scaled
-from fairspec.solve.pieces import Choice, Piece
-from fairspec.solve.population import Kind, Population, dimensions_of, projected
+from fairspec.solve.budget import Budget
+from fairspec.solve.population import Interval, Kind, Population, dimensions_of, projected
+from fairspec.solve.problem import IMPOSSIBLE, Choice, Exact, Linear, Piece, Row, Variable, constant, relation, scaled
+
+_PREDICTORS = (
+    (0.8, 0.2),
+    (0.94, 0.06),
+    (0.998, 0.002),
+    (0.4, 0.1),
+    (0.9, 0.6),
+    (0.52, 0.48),
+    (0.01, 0.004),
+    (0.996, 0.99),
+)
+"""The tpr and fpr from which searches start."""
 
 
 class Atom(NamedTuple):
     """One unit of `variable` adds this much mass and score. With no mass, it stretches an unbounded segment."""
 
-    variable: str
+    variable: Variable
     kind: Kind
     mass: int
     score: Exact
@@ -29,16 +42,20 @@ class Atom(NamedTuple):
 class Layout:
     """The part that the two layouts share."""
 
-    def __init__(self, population: Population, segments: tuple[Bin, ...]) -> None:
-        self.population, self.segments = population, segments
-        self.homes: dict[str, Piece] = {}
+    def __init__(self, population: Population, segments: tuple[Bin, ...], budget: Budget) -> None:
+        self.population, self.segments, self.budget = population, segments, budget
+        self.homes: dict[Variable, Piece] = {}
         """The piece that declares each variable."""
-        self._bin_of = {each: bin.name for each in segments for bin in population.spec.bins if each.middle in bin}
-        self._known: dict[frozenset[str], Linear] = {}
+        self._bin_of = {each.name: bin.name for each in segments for bin in population.spec.bins if each.middle in bin}
+        self._places = {each.name: place for place, each in enumerate(segments)}
+        self._known: dict[frozenset[Variable], Linear] = {}
+        self._ranges: dict[frozenset[Variable], Interval] = {}
+        self._totals_known: dict[tuple[Total, Scope], Linear] = {}
 
-    def new_name(self, letter: str, home: Piece) -> str:
-        self.homes[name := f"{letter}{len(self.homes)}"] = home
-        return name
+    def new_variable(self, home: Piece, low: float = -math.inf, high: float = math.inf) -> Variable:
+        home.variables.append(variable := Variable(len(self.homes), low, high))
+        self.homes[variable] = home
+        return variable
 
     def atoms(self, scope: Scope) -> list[Atom]:
         raise NotImplementedError
@@ -48,14 +65,17 @@ class Layout:
         raise NotImplementedError
 
     def total(self, total: Total, scope: Scope) -> Linear:
-        in_bin = dict(scope).get(BIN)
-        atoms = self.atoms(tuple(pair for pair in scope if pair[0] != BIN) if in_bin else scope)
-        form: Linear = {}
-        for variable, (outcome, decision, segment), mass, score in atoms:
-            matches = total.outcome in (None, outcome) and total.decision in (None, decision)
-            if matches and (in_bin is None or (segment and self._bin_of[segment] == in_bin)):
-                form[variable] = mass if total.quantity == "mass" else score
-        return {variable: weight for variable, weight in form.items() if weight}
+        if (total, scope) not in self._totals_known:
+            group = tuple(pair for pair in scope if pair[0] != BIN)
+            forms: dict[str | None, Linear] = defaultdict(dict)
+            for variable, (outcome, decision, segment), mass, score in self.atoms(group):
+                weight = mass if total.quantity == "mass" else score
+                if weight and total.outcome in (None, outcome) and total.decision in (None, decision):
+                    forms[self._bin_of[segment.name] if segment and group != scope else None][variable] = weight
+            # One pass serves every bin.
+            for name in [each.name for each in self.population.spec.bins] if group != scope else [None]:
+                self._totals_known[total, narrowed(group, [(BIN, name)]) if name else group] = forms[name]
+        return self._totals_known[total, scope]
 
     def simplified(self, form: Linear) -> Linear:
         """A sum of cells in terms of what is known of it. This is what keeps `tpr` linear at a known base rate."""
@@ -64,28 +84,52 @@ class Layout:
             return form
         return scaled(known, weights.pop())
 
-    def _learn(self, scope: Scope, size: Exact | None) -> None:
-        everyone = self.total(Total(), scope)
-        whole = everyone if size is None else constant(size)
-        self._known[frozenset(everyone)] = whole
-        rate = self.population.rate(scope)
-        if rate and rate[0] == rate[1]:
-            for outcome, share in ((True, rate[0]), (False, 1 - rate[0])):
-                self._known.setdefault(frozenset(self.total(Total(outcome=outcome), scope)), scaled(whole, share))
+    def range_of(self, form: Linear) -> Interval | None:
+        """What the beliefs say of a sum of cells."""
+        ends = self._ranges.get(frozenset(form))
+        if ends is None or len(weights := set(form.values())) != 1 or (weight := weights.pop()) < 0:
+            return None
+        return ends[0] * weight, ends[1] * weight
 
-    def _new_atoms(self, scope: Scope, piece: Piece) -> list[Atom]:
-        atoms = []
-        for kind in self.population.kinds(scope, self.segments):
+    def _learn(self, scope: Scope, share: Interval | None) -> None:
+        everyone, (least, most) = self.total(Total(), scope), share or (Fraction(0), Fraction(1))
+        whole = constant(least) if least == most else everyone
+        self._known[frozenset(everyone)], self._ranges[frozenset(everyone)] = whole, (least, most)
+        if rate := self.population.rate(scope):
+            for outcome, (low, high) in ((True, rate), (False, (1 - rate[1], 1 - rate[0]))):
+                cells = frozenset(self.total(Total(outcome=outcome), scope))
+                self._ranges.setdefault(cells, (least * low, most * high))
+                if low == high:
+                    self._known.setdefault(cells, scaled(whole, low))
+
+    def _new_atoms(self, scope: Scope, piece: Piece, size: float) -> list[Atom]:
+        """`size` is a guess at the group's."""
+        atoms, kinds = [], self.population.kinds(scope, self.segments)
+        rate = min(max(self.population.likely_rate(scope), 0.01), 0.99)
+        alike = Counter(kind[:2] for kind in kinds)
+        for kind in kinds:
             ends = list(_ends(kind.segment))
-            new = [Atom(self.new_name("m", piece), kind, mass, score) for mass, score, _ in ends]
-            piece.variables += [atom.variable for atom in new]
+            new = [Atom(self.new_variable(piece, 0, mass or math.inf), kind, mass, score) for mass, score, _ in ends]
+            starts = self._starts(kind, rate, size / alike[kind[:2]] / len(ends))
             for atom, (_, _, can_stand_alone) in zip(new, ends, strict=True):
+                atom.variable.is_mass, atom.variable.starts = True, starts
                 if not can_stand_alone:
-                    company: Linear = {other.variable: 1 for other in new if other.mass and other != atom}
-                    either = f"(or (<= {atom.variable} 0.0) {relation(company, '>', {})})"
-                    piece.choices.append(Choice(either, (relation({atom.variable: 1}, "<=", scaled(company, 100)),)))
+                    own: Linear = {atom.variable: 1}
+                    company: Linear = {other.variable: 1 for other in new if other.mass and other is not atom}
+                    options = (relation(company, ">", {}),), (relation(own, "<=", {}),)
+                    piece.choices.append(Choice(options, (relation(own, "<=", scaled(company, 100)),)))
             atoms += new
+        self.budget.spend(len(atoms) / 70)
         return atoms
+
+    def _starts(self, kind: Kind, rate: float, size: float) -> tuple[float, ...]:
+        size *= {True: rate, False: 1 - rate, None: 1}[kind.outcome]
+        if kind.segment:
+            # A higher score makes the outcome likelier.
+            height = (self._places[kind.segment.name] + 0.5) / len(self.segments)
+            size *= 2 * {True: height, False: 1 - height, None: 0.5}[kind.outcome]
+        selected = ({True: tpr, False: fpr, None: (tpr + fpr) / 2}[kind.outcome] for tpr, fpr in _PREDICTORS)
+        return tuple([size * {True: each, False: 1 - each, None: 1}[kind.decision] for each in selected])
 
     def _within(self, part: Linear, whole: Linear, low: Fraction, high: Fraction) -> list[Row]:
         if low == high:
@@ -121,8 +165,8 @@ class Separate(Layout):
     how they overlap, so that what is impossible here is impossible in truth.
     """
 
-    def __init__(self, population: Population, segments: tuple[Bin, ...]) -> None:
-        super().__init__(population, segments)
+    def __init__(self, population: Population, segments: tuple[Bin, ...], budget: Budget) -> None:
+        super().__init__(population, segments, budget)
         self._tables: dict[Scope, tuple[Piece, list[Atom]]] = {}
 
     def atoms(self, scope: Scope) -> list[Atom]:
@@ -134,13 +178,13 @@ class Separate(Layout):
     def _table(self, scope: Scope) -> tuple[Piece, list[Atom]]:
         if scope not in self._tables:
             piece = Piece(note=f"the cells of {scope_words(scope)}")
-            self._tables[scope] = piece, self._new_atoms(scope, piece)
+            self._tables[scope] = piece, self._new_atoms(scope, piece, 1)
             piece.rows.append(relation(self.total(Total(), scope), "==", constant(1)))
             if not self.population.is_inhabited(scope):
                 piece.rows.append(IMPOSSIBLE)
             if rate := self.population.rate(scope):
                 piece.rows += self._within(self.total(Total(outcome=True), scope), constant(1), *rate)
-            self._learn(scope, 1)
+            self._learn(scope, (Fraction(1), Fraction(1)))
         return self._tables[scope]
 
 
@@ -148,25 +192,22 @@ class Joint(Layout):
     """One population. Dimensions that nothing relates need no cross product: a table each with equal totals does."""
 
     def __init__(
-        self,
-        population: Population,
-        segments: tuple[Bin, ...],
-        related: Iterable[Iterable[str]],
-        in_time: Callable[[list[Scope]], Iterable[Scope]],
+        self, population: Population, segments: tuple[Bin, ...], budget: Budget, related: Iterable[Iterable[str]]
     ) -> None:
-        super().__init__(population, segments)
+        super().__init__(population, segments, budget)
         sets = [frozenset(each) for each in (*related, *(table.dimensions for table in population.tables))]
         used = frozenset[str]().union(*sets)
         self.blocks = _merged([*sets, *(tied & used for tied in population.rows.entangled())]) or [()]
         self._piece = piece = Piece(note="the cells, and the beliefs about them")
         self.groups = [
-            {group: self._new_atoms(group, piece) for group in in_time(population.scopes(b))} for b in self.blocks
+            {group: self._new_atoms(group, piece, population.likely_share(group)) for group in population.scopes(block)}
+            for block in self.blocks
         ]
         self._margins: dict[tuple[str, ...], dict[Scope, list[Atom]]] = {}
         piece.rows.append(relation(self.total(Total(), EVERYONE), "==", constant(1)))
         self._link_blocks()
         for dimensions in dict.fromkeys(tuple(sorted(each)) for each in (*sets, *([name] for name in sorted(used)))):
-            for scope in in_time(population.scopes(dimensions)):
+            for scope in population.scopes(dimensions):
                 piece.rows.append(relation(self.total(Total(), scope), ">", {}))
         for table in population.tables:
             for entry in table.entries:
@@ -184,8 +225,7 @@ class Joint(Layout):
             for group, atoms in self.groups[block].items():
                 margin[projected(group, dimensions)] += atoms
             for each in list(margin):
-                share = self.population.share(each)
-                self._learn(each, share[0] if share and share[0] == share[1] else None)
+                self._learn(each, self.population.share(each))
         return self._margins[dimensions].get(scope, [])
 
     def piece(self, scope: Scope) -> Piece:
@@ -198,11 +238,11 @@ class Joint(Layout):
             for key in first | other:
                 self._piece.rows.append(relation(first.get(key, {}), "==", other.get(key, {})))
 
-    def _totals(self, block: int) -> dict[tuple[Kind, int, Exact], Linear]:
-        totals: dict[tuple[Kind, int, Exact], Linear] = {}
+    def _totals(self, block: int) -> dict[tuple[object, ...], Linear]:
+        totals: dict[tuple[object, ...], Linear] = {}
         for atoms in self.groups[block].values():
-            for atom in atoms:
-                totals.setdefault((atom.kind, atom.mass, atom.score), {})[atom.variable] = 1
+            for variable, (outcome, decision, segment), mass, score in atoms:
+                totals.setdefault((outcome, decision, segment and segment.name, mass, score), {})[variable] = 1
         return totals
 
 

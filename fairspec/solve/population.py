@@ -1,18 +1,18 @@
 """What a spec's beliefs and conditions say about who there is."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from fairspec.catalog.expression import EVERYONE, Scope
-from fairspec.diagnostics import SpecError, diagnose
+from fairspec.catalog.expression import BIN, EVERYONE, Scope
+from fairspec.diagnostics import Span, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.model.bins import Bin
-from fairspec.model.spec import BeliefTable, Spec
+from fairspec.model.spec import BeliefTable, Entry, Grouping, Spec
 from fairspec.model.values import fold
 from fairspec.table.judge import is_large_enough
 from fairspec.table.rows import RowFinder
@@ -35,6 +35,13 @@ def dimensions_of(scope: Scope) -> tuple[str, ...]:
 
 def projected(scope: Scope, dimensions: Iterable[str]) -> Scope:
     return tuple(pair for pair in scope if pair[0] in dimensions)
+
+
+def table_of(spec: Spec, kind: str, dimensions: Grouping, figures: Mapping[Scope, Interval]) -> BeliefTable:
+    """One that the spec does not state."""
+    nowhere = Span(spec.path, 1, 1, 1, 1, "")
+    entries = tuple(Entry(nowhere, scope, *ends) for scope, ends in figures.items())
+    return BeliefTable(nowhere, "shares" if kind == "shares" else "base_rates", dimensions, entries)
 
 
 class Population:
@@ -68,15 +75,28 @@ class Population:
         return [scope for scope in self.scopes((*grouping, *given)) if self.is_judged(scope, projected(scope, given))]
 
     def is_judged(self, scope: Scope, stratum: Scope) -> bool:
-        """Unless the shares show that it is too small."""
-        least = self.spec.min_group
-        share = self.share(scope) if least and least.is_share else None
-        whole = self.share(stratum) if share else None
-        return share is None or whole is None or is_large_enough(self.spec, share[1], whole[0])
+        """Unless the shares show that it is too small. No group is larger than one that it is part of."""
+        least, group = self.spec.min_group, tuple(pair for pair in scope if pair[0] != BIN)
+        if least is None or not group:
+            return True
+        for table in self._share_tables:
+            share, whole = self.share(projected(group, table.dimensions)), self.share(stratum)
+            if share and least.is_share:
+                size = share[1]
+            elif share and table.people and not (self.spec.weight and self.spec.weight.sampling):
+                size = share[1] * table.people
+            else:
+                continue
+            if not is_large_enough(self.spec, size, whole[0] if whole else 0):
+                return False
+        return True
 
     def kinds(self, scope: Scope, segments: tuple[Bin, ...]) -> tuple[Kind, ...]:
         """The kinds of people that the spec's conditions allow in `scope`."""
         return self._kinds(projected(scope, self._entangled), segments)
+
+    def has_every_kind(self, scope: Scope) -> bool:
+        return len(self.kinds(scope, ())) == len(self.kinds(EVERYONE, ()))
 
     def share(self, scope: Scope) -> Interval | None:
         return (Fraction(1), Fraction(1)) if scope == EVERYONE else self._shares(dimensions_of(scope)).get(scope)
@@ -89,13 +109,35 @@ class Population:
         derived = self._derived_rates(dimensions_of(scope)).get(scope)
         return derived if derived and (derived[0] == derived[1] or not declared) else declared
 
-    def _extremes(self, scopes: tuple[Scope, ...]) -> list[Scope]:
-        """The two groups whose base rates are furthest apart: those most likely to show a conflict."""
-        if len(scopes) <= 2:
+    def likely_share(self, scope: Scope) -> float:
+        """A guess, in which attributes are unrelated unless a table relates them."""
+        if share := self.share(scope):
+            return float(sum(share)) / 2
+        return prod(self.likely_share((pair,)) for pair in scope) if scope[1:] else 1 / len(self.values(scope[0][0]))
+
+    def likely_rate(self, scope: Scope) -> float:
+        """A guess, as near to the other groups' as the tables allow."""
+        common = self._common_rate
+        if rate := self.rate(scope):
+            return min(max(common, float(rate[0])), float(rate[1]))
+        return common + sum(self.likely_rate((pair,)) - common for pair in scope if scope[1:])
+
+    @cached_property
+    def _common_rate(self) -> float:
+        lows, highs = zip(*self._rates.values() or [(0.5, 0.5)], strict=True)
+        return float(max(lows) + min(highs)) / 2
+
+    def _extremes(self, scopes: tuple[Scope, ...], count: int = 2) -> list[Scope]:
+        """The groups whose base rates are furthest apart, and then some between: those likeliest to show a conflict."""
+        if len(scopes) <= count:
             return list(scopes)
+        if count == 1:
+            return [scopes[0]]
         rates = {scope: self.rate(scope) or (Fraction(0), Fraction(1)) for scope in scopes}
         lowest = min(scopes, key=lambda scope: rates[scope][1])
-        return [lowest, max((scope for scope in scopes if scope != lowest), key=lambda scope: rates[scope][0])]
+        highest = max((scope for scope in scopes if scope != lowest), key=lambda scope: rates[scope][0])
+        rest = sorted((scope for scope in scopes if scope not in (lowest, highest)), key=lambda s: sum(rates[s]))
+        return [lowest, highest, *(rest[len(rest) * step // (count - 1)] for step in range(1, count - 1))]
 
     def is_open(self, dimension: str) -> bool:
         """Whether the spec leaves it to the data to say which values there are."""

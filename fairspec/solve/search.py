@@ -1,82 +1,39 @@
-"""Three ways to decide one problem. Only exact arithmetic ever answers.
+"""Three searches, run in turns on one problem. Floating point guides two of them, and only exact arithmetic answers."""
 
-The grid settles tolerances quickly, but never an equality that fails only in the limit; z3's nonlinear solver has the
-opposite strengths. Both are slow on large problems, where a search in floating point says where to look.
+from typing import Literal
+
+from fairspec.solve.branching import branching_search
+from fairspec.solve.budget import Budget, Entrant, Search, race
+from fairspec.solve.local import local_search
+from fairspec.solve.problem import Problem
+from fairspec.solve.programme import Vector
+
+Aim = Literal["decide", "find", "centre", "refute", "relax"]
+"""`find` makes a few tries at a solution, and so does `centre`, for one that is far from every limit.
+
+`relax` refutes only what the rows without products do.
 """
 
-from fractions import Fraction
-from itertools import count
-
-from fairspec.solve.backend import Backend, Solver
-from fairspec.solve.grid import grid_search
-from fairspec.solve.pieces import Problem, Solution, Values
-from fairspec.solve.racing import Entrant, Search, race
-
-_LARGE = 60
-"""Variables. Below this, exact search gets a head start, which spares most specs the import of numpy."""
+_SMALL = 60
+"""Variables. Past this, z3's nonlinear solver seldom finishes, and its steps miss its time."""
 
 
-def search(problem: Problem, backend: Backend) -> Search:
+def search(problem: Problem, budget: Budget, aim: Aim = "decide") -> Search:
+    leads: list[Vector] = []
+    if aim in ("find", "centre"):
+        return local_search(problem, budget, 3, leads, centred=aim == "centre")
+    if aim == "relax":
+        return branching_search(problem, budget, leads, deepest=0)
     size = len(problem.variables)
-    exact = _linear(problem, backend) if problem.is_linear else grid_search(problem, backend)
-    is_large = size > _LARGE * (4 if problem.is_linear else 1)
-    entrants = [Entrant(exact, delay=size / 2, share=0.5) if is_large else Entrant(exact)]
-    if not problem.is_linear and not problem.has_integers:
-        entrants.append(
-            Entrant(
-                _nonlinear(problem, backend),
-                delay=2 + size * size / 100,
-                share=min(1, 60 / size),
-            )
-        )
-    if problem.can_be_guided:
-        delay, share = (0, 2) if is_large else (max(5, _LARGE - size), size / _LARGE)
-        entrants.append(Entrant(guided(problem, backend), refutes=False, delay=delay, share=share))
-    return race(backend, entrants)
+    entrants = [Entrant(local_search(problem, budget, 40, leads), prime=(2 if aim == "refute" else 10) + size)]
+    entrants.append(Entrant(branching_search(problem, budget, leads), delay=-1 if aim == "refute" else 2 + size / 20))
+    if size <= _SMALL or not problem.products:
+        delay = 10 + size + 2 * len(problem.parameters) ** 2
+        entrants.append(Entrant(_by_z3(problem, budget), delay=delay, share=min(1, 20 / (size + 1))))
+    return race(budget, entrants)
 
 
-def guided(problem: Problem, backend: Backend) -> Search:
-    """Fix the parameters, and the masses that are zero, at a guess. What is left is small, linear and exact."""
-    from fairspec.solve.guide import guesses
+def _by_z3(problem: Problem, budget: Budget) -> Search:
+    from fairspec.solve.smt import smt_search  # Most specs never need it.
 
-    for guess in guesses(problem, backend):
-        if guess is not None:
-            narrower = problem.with_fixed(guess)
-            solver = Solver(backend, narrower, "linear" if narrower.is_linear else "any order")
-            if solver.check(12 if narrower.is_linear else 30) == "sat":
-                return solver.solution() | Solution(guess)
-        yield
-    return None
-
-
-def _linear(problem: Problem, backend: Backend) -> Search:
-    solver = Solver(backend, problem)
-    turns = count()
-    while (status := solver.check(20 * 2 ** next(turns))) == "unknown":
-        yield
-    return solver.solution() if status == "sat" else None
-
-
-def _nonlinear(problem: Problem, backend: Backend) -> Search:
-    """Its time swings widely with the order of the variables, so it starts again with another order each turn."""
-    for turn in count():
-        solver = Solver(backend, problem, "any order" if turn % 2 else "parameters first", seed=turn)
-        work = (12 if turn % 2 else 70) * 1.3**turn
-        if (status := solver.check(work)) != "unknown":
-            break
-        yield
-    return _made_rational(solver.solution(), problem, backend, work * 8) if status == "sat" else None
-
-
-def _made_rational(solution: Solution, problem: Problem, backend: Backend, work: float) -> Solution:
-    """Move each parameter of an irrational solution to a rational nearby, where there is room."""
-    pinned: Values = {}
-    for parameter in problem.parameters:
-        for largest in (100, 10**4, 10**8) if solution.is_rounded else ():
-            trial: dict[str, Fraction] = pinned | {parameter: solution.values[parameter].limit_denominator(largest)}
-            narrower = problem.with_fixed(trial)
-            solver = Solver(backend, narrower, "any order")
-            if solver.check(work) == "sat":
-                pinned, solution = trial, solver.solution() | Solution(trial)
-                break
-    return solution
+    return (yield from smt_search(problem, budget))

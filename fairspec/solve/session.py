@@ -1,31 +1,29 @@
-"""Answers questions about one population, by the cheapest route that is sure."""
+"""Answers questions about one population: narrowed forms to find a solution, and relaxations to refute one."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.expression import EVERYONE, Scope
+from fairspec.catalog.metrics import BASE_RATE, METRICS
 from fairspec.model.bins import Bin
-from fairspec.solve.backend import Backend
-from fairspec.solve.demands import Alike, Demand, Proportional
+from fairspec.solve.budget import Budget, Entrant, Search, all_of, race
+from fairspec.solve.demands import ALL_BINS, Alike, Demand, Proportional, reading_of
 from fairspec.solve.encoding import Encoder
-from fairspec.solve.footprint import ALL_BINS, Footprint, footprint
-from fairspec.solve.layout import Joint, Layout, Separate
+from fairspec.solve.layout import Joint, Separate
+from fairspec.solve.local import nearest_to_start
 from fairspec.solve.mixtures import with_unions
-from fairspec.solve.pieces import Piece, Problem, Values, independent_parts
-from fairspec.solve.population import Population
-from fairspec.solve.racing import Entrant, Search, all_of, race
-from fairspec.solve.search import guided, search
+from fairspec.solve.population import Population, table_of
+from fairspec.solve.problem import Choice, Piece, Problem, Solution, independent_parts
+from fairspec.solve.search import Aim, search
 from fairspec.solve.witness import Witness
 
-_BATCH = 12
-_MOST_AT_ONCE = 30
-_MOST_HOMES = 6
-"""When more groups than this have bounds of their own, those groups too wait to be fitted into the bands."""
 _FEW_BINS = -1
 """A level of detail at which most bins stay empty. It makes a solution far quicker to find."""
+
+Groups = Collection[Scope] | None
+"""Those that get a table each; `None` for one joint population."""
 
 
 class Answer(NamedTuple):
@@ -34,192 +32,217 @@ class Answer(NamedTuple):
 
 
 class Session:
-    def __init__(self, population: Population, backend: Backend) -> None:
-        self.population, self.backend = population, backend
-        self._footprint = cache(footprint)
+    def __init__(self, population: Population, budget: Budget) -> None:
+        self.population, self.budget = population, budget
+        self._reading = cache(reading_of)
         self._separate = cache(self._new_separate)
+        self._pinned = cache(self._new_pinned)
         self._joint = cache(self._new_joint)
         self._with_unions = cache(partial(with_unions, population=population))
-        self._paused: dict[tuple[tuple[Demand, ...], bool], Generator[None, None, Answer]] = {}
-        self._telling: dict[Scope, None] = {}
-        """Groups that have been seen to bind, and so are solved together from the start."""
+        self._paused: dict[tuple[tuple[Demand, ...], Aim, bool], Generator[None, None, Answer]] = {}
+        self._settled: list[tuple[frozenset[Demand], Answer]] = []
 
-    def decide(self, demands: Sequence[Demand], work: float = math.inf, roughly: bool = False) -> Answer:
-        """Raises `OutOfTimeError` at the backend's deadline, and answers `unknown` after this much `work`.
-        Asked the same again, it goes on from there.
+    def decide(
+        self, demands: Sequence[Demand], work: float = math.inf, aim: Aim = "decide", roughly: bool = False
+    ) -> Answer:
+        """`unknown` after this much `work`, or when the budget is spent. Asked the same again, it goes on from there.
 
-        With `roughly`, `sat` may be about only some of the groups, and then has no witness. `unsat` is always sure.
+        `roughly` asks only about the two groups of each demand whose base rates are furthest apart, and ignores how
+        groups overlap. Then `sat` and its witness are only about those. `unsat` is always sure.
         """
-        question = (tuple(demands), roughly)
+        asked = frozenset(demands)
+        for earlier, known in self._settled if aim != "centre" else ():
+            if earlier <= asked if known.status == "unsat" else earlier >= asked:
+                return known
+        question = (tuple(demands), aim, roughly)
         running = self._paused.pop(question, None) or self._answer(*question)
-        limit = self.backend.work + work
+        limit = min(self.budget.spent + work, self.budget.limit)
         try:
-            while self.backend.work < limit:
+            self.budget.spend(0.05)
+            while self.budget.spent < limit:
                 next(running)
         except StopIteration as stop:
             answer: Answer = stop.value
+            if answer.status == "unsat" or (answer.witness and not roughly):
+                self._settled.append((asked, answer))
+            self._paused[question] = _repeating(answer)
             return answer
         self._paused[question] = running
         return Answer("unknown")
 
-    def _answer(self, demands: Sequence[Demand], roughly: bool) -> Generator[None, None, Answer]:
-        prints = {demand: self._footprint(demand) for demand in self.backend.in_time(demands)}
-        detail = max((each.score_detail for each in prints.values()), default=0)
-        partition = self._partition(prints.values())
-        entrants = list(self._relaxations(prints, is_joint=partition is None))
-        winner: list[Layout] = []
-
-        def using(detail: int, method: Callable[[Problem, Backend], Search]) -> Search:
-            encoder = self._encoder(detail, prints.values())
-            if solution := (yield from self._whole(encoder, demands, method, partition or ())):
-                winner.append(encoder.layout)
-            return solution
-
-        is_few = partition is None or (not roughly and 2 < len(self.population.scopes(partition)) <= _MOST_AT_ONCE)
-        if partition is None:
-            entrants.append(Entrant(using(detail, search), delay=5, share=2))
-        else:
-            entrants.insert(0, Entrant(self._group_by_group(demands, None if roughly else partition)))
-            entrants += [Entrant(using(detail, guided), refutes=False, delay=60)] if is_few else []
-        if is_few and detail == ALL_BINS:
-            entrants.append(Entrant(using(_FEW_BINS, guided), refutes=False, delay=10, share=3))
-        solution = yield from race(self.backend, entrants)
-        if solution is None:
-            return Answer("unsat")
-        if roughly and partition is not None:
-            return Answer("sat")
-        return Answer("sat", Witness(winner[0] if winner else self._separate(detail).layout, partition, *solution))
-
-    def _encoder(self, detail: int, prints: Collection[Footprint]) -> Encoder:
-        return self._joint(detail, self._related(prints)) if self._partition(prints) is None else self._separate(detail)
-
-    def smtlib(self, demands: Sequence[Demand]) -> str:
-        """The whole problem, with its products, for any solver of nonlinear real arithmetic."""
-        prints = [self._footprint(demand) for demand in demands]
-        detail = max((each.score_detail for each in prints), default=0)
-        return self._problem(self._encoder(detail, prints), demands).smtlib(multiply=True, notes=True)
+    def problem(self, ways: Sequence[Sequence[Demand]]) -> Problem:
+        """Whether the demands of any one of these ways can be met. What only some have must be bounds."""
+        shared = [demand for demand in ways[0] if all(demand in way for way in ways)]
+        encoder, groups = self._encoder(ways[0], self._detail(ways[0])), self._all_groups(ways[0])
+        own = [[encoder.piece(d, s) for d in way if d not in shared for s in self._reading(d).groups] for way in ways]
+        either = Piece(uses=[used for pieces in own for piece in pieces for used in piece.uses])
+        if any(own):
+            either.choices.append(Choice(tuple(tuple(row for p in pieces for row in p.rows) for pieces in own)))
+        return Problem([*self._pieces(encoder, shared, groups), either])
 
     def weighs_groups(self, demands: Sequence[Demand]) -> bool:
         """Whether the sizes of the groups can make a difference."""
-        return self._partition([self._footprint(demand) for demand in demands]) is None
+        return self._partition(demands) is None
 
-    def _partition(self, prints: Collection[Footprint]) -> tuple[str, ...] | None:
+    def with_unions(self, demands: Sequence[Demand]) -> list[Demand]:
+        """Each is also asked of the coarser groups that another, or a table of base rates, is about."""
+        read = [scope for each in map(self._reading, demands) for scope in each.linked or each.groups]
+        read += [e.scope for table in self.population.tables if table.kind == "base_rates" for e in table.entries]
+        return [self._with_unions(demand, tuple(dict.fromkeys(read))) for demand in demands]
+
+    def _answer(self, demands: Sequence[Demand], aim: Aim, roughly: bool) -> Generator[None, None, Answer]:
+        local = [demand for demand in demands if self._reading(demand).is_local]
+        witnesses: list[Witness] = []
+
+        def attempt(detail: int, is_pinned: bool = False) -> Search:
+            session = self._pinned(self._related(demands), self.weighs_groups(demands)) if is_pinned else self
+            if is_pinned and session is self:
+                return None
+            encoder = self._separate(detail) if roughly else session._encoder(demands, detail)
+            groups = self._few(local, 2) if roughly else session._all_groups(demands)
+            found = yield from self._search(self._pieces(encoder, local if roughly else demands, groups), aim)
+            if isinstance(found, Solution):
+                witnesses.append(Witness(encoder.layout, groups or (), found))
+            return found
+
+        # The narrowed forms: with one population chosen, most figures are linear; and few bins are needed.
+        detail = self._detail(demands)
+        coarse = _FEW_BINS if detail == ALL_BINS else detail
+        size = max((len(self._reading(demand).groups) for demand in demands), default=0)
+        if aim in ("find", "centre"):
+            on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
+            # Two groups fail far sooner than all of them, and otherwise show where to start.
+            is_large = aim == "find" and size > 4 and not roughly
+            if is_large and not (yield from self._relaxed(on_decisions, self._few(on_decisions, 2), aim)):
+                return Answer("unknown")
+            is_open = not roughly and self._pinned(self._related(demands), self.weighs_groups(demands)) is not self
+            entrants = [Entrant(attempt(coarse, is_open), refutes=False)]
+        elif aim == "relax":
+            entrants = [Entrant(attempt(detail))]
+        else:
+            delay = 0 if roughly else 3 + size / (2 if aim == "refute" else 10)
+            narrowed = [(coarse, True)] * (not roughly) + [(coarse, False)] * (coarse != detail)
+            entrants = [
+                Entrant(attempt(*form), refutes=False, delay=delay + 30 * place, share=2, prime=100 + 10 * size)
+                for place, form in enumerate(narrowed if aim == "decide" else ())
+            ]
+            is_hard = coarse != detail or self.weighs_groups(demands)
+            entrants.append(Entrant(attempt(detail), delay=delay + (30 * len(entrants) if is_hard else 1)))
+            entrants += self._relaxations(demands, local, roughly)
+        found = yield from race(self.budget, entrants)
+        return Answer("sat", witnesses[-1]) if isinstance(found, Solution) else Answer(found or "unknown")
+
+    def _new_pinned(self, related: frozenset[tuple[str, ...]], is_joint: bool) -> "Session":
+        """For one ordinary population that fits the beliefs, if they leave a choice."""
+        population, spec = self.population, self.population.spec
+        layout = (self._joint(0, related) if is_joint else self._separate(0)).layout
+        partition = next(iter(related | {table.dimensions for table in population.tables}), ())
+        blocks = layout.blocks if isinstance(layout, Joint) else [tuple(sorted(partition))]
+        figures = {"shares": (population.share, METRICS["n"].named)} if is_joint else {}
+        figures |= {"base_rates": (population.rate, BASE_RATE)} if spec.outcome else {}
+        open_ones = [
+            (kind, block, figure)
+            for kind, (known, figure) in figures.items()
+            for block in blocks
+            if not all((ends := known(scope)) and ends[0] == ends[1] for scope in population.scopes(block))
+        ]
+        if not open_ones:
+            return self
+        groups = [EVERYONE] if is_joint else population.scopes(partition)
+        if (solution := nearest_to_start(Problem(map(layout.piece, groups)), self.budget)) is None:
+            return self
+        table, tables = Witness(layout, groups, solution).table, list(population.tables)
+        for kind, block, figure in open_ones:
+            values = {scope: x for scope in population.scopes(block) if (x := table.value(figure, scope)) is not None}
+            tables.append(table_of(spec, kind, block, {scope: (x, x) for scope, x in values.items()}))
+        return Session(population.with_tables(tables), self.budget)
+
+    def _relaxations(self, demands: Sequence[Demand], local: list[Demand], roughly: bool) -> Iterator[Entrant]:
+        """Parts of the problem that are often enough to refute it, and far quicker to decide."""
+        is_joint = self.weighs_groups(demands) and not roughly
+        on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
+        exact = [demand for demand in on_decisions if not _is_tolerant(demand)]
+        most = max([2, *(len(self._reading(demand).groups) for demand in local)])
+        parts = [(on_decisions, 2, -5), (exact, 2, 10), (local, 2, 10)]
+        if any(isinstance(demand, Proportional) for demand in local):
+            parts.append((on_decisions, 1, 5))
+        if not roughly:
+            parts += [(exact, 3, 20), (on_decisions, 3, 20), (local, 3, 40), (on_decisions, 6, 80)]
+        if is_joint and (widened := self.with_unions(on_decisions)) != on_decisions:
+            parts += [(widened, 2, 15), (widened, 6, 40)]
+        tried = [] if is_joint else [(local, 2 if roughly else most)]
+        for part, count, delay in parts:
+            if part and (key := (part, min(count, most))) not in tried:
+                tried.append(key)
+                yield Entrant(self._relaxed(part, self._few(part, count)), finds=False, delay=delay, share=4 / count)
+        if is_joint and len(unscored := [d for d in demands if not self._reading(d).score_detail]) < len(demands):
+            yield Entrant(self._relaxed(unscored, self._all_groups(unscored)), finds=False, delay=20)
+
+    def _relaxed(self, demands: Sequence[Demand], groups: Groups, aim: Aim = "decide") -> Search:
+        detail = self._detail(demands)
+        encoder = self._encoder(demands, detail) if groups is None else self._separate(detail)
+        return (yield from self._search(self._pieces(encoder, demands, groups), aim))
+
+    def _few(self, demands: Sequence[Demand], count: int) -> Groups:
+        """What is impossible for some groups is impossible for all."""
+        chosen: dict[Scope, None] = {}
+        for demand in demands:
+            reading = self._reading(demand)
+            chosen.update(dict.fromkeys(reading.linked or self.population.extremes(reading.groups, count)))
+            if isinstance(demand, Alike) and demand.reference is not None:
+                chosen[demand.reference] = None
+        return chosen
+
+    def _all_groups(self, demands: Sequence[Demand]) -> Groups:
+        partition = self._partition(demands)
+        return None if partition is None else dict.fromkeys(self.population.scopes(partition))
+
+    def _search(self, pieces: list[Piece], aim: Aim) -> Search:
+        return all_of([search(part, self.budget, aim) for part in independent_parts(pieces)])
+
+    def _pieces(self, encoder: Encoder, demands: Sequence[Demand], groups: Groups) -> list[Piece]:
+        pieces = [encoder.layout.piece(scope) for scope in ([EVERYONE] if groups is None else groups)]
+        for demand in demands:
+            reading = self._reading(demand)
+            asked = (scope for scope in reading.groups if groups is None or reading.linked or scope in groups)
+            pieces += [encoder.piece(demand, scope) for scope in asked]
+        return pieces
+
+    def _encoder(self, demands: Sequence[Demand], detail: int) -> Encoder:
+        return self._joint(detail, self._related(demands)) if self.weighs_groups(demands) else self._separate(detail)
+
+    def _detail(self, demands: Sequence[Demand]) -> int:
+        return max((self._reading(demand).score_detail for demand in demands), default=0)
+
+    def _partition(self, demands: Sequence[Demand]) -> tuple[str, ...] | None:
         """The one set of groups that everything is about, if there is one and their sizes do not matter."""
-        related = self._related(prints) | {tuple(sorted(table.dimensions)) for table in self.population.tables}
-        if len(related) > 1 or not all(each.is_local for each in prints):
+        related = self._related(demands) | {tuple(sorted(table.dimensions)) for table in self.population.tables}
+        if len(related) > 1 or not all(self._reading(demand).is_local for demand in demands):
             return None
         return next(iter(related), ())
 
-    def _related(self, prints: Collection[Footprint]) -> frozenset[tuple[str, ...]]:
-        return frozenset[tuple[str, ...]]().union(*(each.dimensions for each in prints))
+    def _related(self, demands: Sequence[Demand]) -> frozenset[tuple[str, ...]]:
+        return frozenset[tuple[str, ...]]().union(*(self._reading(demand).dimensions for demand in demands))
 
     def _new_separate(self, detail: int) -> Encoder:
-        return Encoder(Separate(self.population, self._segments(detail)))
+        return Encoder(Separate(self.population, self._segments(detail), self.budget))
 
     def _new_joint(self, detail: int, related: frozenset[tuple[str, ...]]) -> Encoder:
-        return Encoder(Joint(self.population, self._segments(detail), sorted(related), self.backend.in_time))
+        return Encoder(Joint(self.population, self._segments(detail), self.budget, sorted(related)))
 
     def _segments(self, detail: int) -> tuple[Bin, ...]:
         spec = self.population.spec
         if detail != _FEW_BINS:
             return spec.segments(spec.bins if detail == ALL_BINS else ()) if detail else ()
         runs = [[each for each in spec.segments(spec.bins) if each.middle in run] for run in spec.segments(())]
-        places = (0, 0.5, 1) if len(runs) > 1 else (0, 0.3, 0.7, 1)
+        places = (0, 1) if len(runs) > 1 else (0, 0.3, 0.7, 1)
         return tuple(dict.fromkeys(run[round(place * (len(run) - 1))] for run in runs for place in places))
 
-    def _problem(self, encoder: Encoder, demands: Iterable[Demand], partition: tuple[str, ...] = ()) -> Problem:
-        in_time = self.backend.in_time
-        tables = [encoder.layout.piece(scope) for scope in in_time(self.population.scopes(partition))]
-        asked = (encoder.piece(d, scope) for d in demands for scope in in_time(self._footprint(d).reads))
-        return Problem([*tables, *asked])
 
-    def _whole(
-        self,
-        encoder: Encoder,
-        demands: Sequence[Demand],
-        method: Callable[[Problem, Backend], Search],
-        partition: tuple[str, ...] = (),
-    ) -> Search:
-        problem = self._problem(encoder, demands, partition)
-        return (yield from method(problem, self.backend)) if method is search or problem.can_be_guided else None
+def _repeating(answer: Answer) -> Generator[None, None, Answer]:
+    yield
+    return answer
 
-    def _relaxations(self, prints: dict[Demand, Footprint], is_joint: bool) -> Iterator[Entrant]:
-        """Parts of the problem that are often enough to refute it, and far quicker to decide."""
-        local = [demand for demand, each in prints.items() if each.is_local]
-        on_decisions = [demand for demand in local if not prints[demand].score_detail]
-        exact = [demand for demand in on_decisions if not prints[demand].is_tolerant]
-        tried = [] if is_joint else [list(prints)]
-        for part in (exact, on_decisions, local):
-            if part not in tried and any(isinstance(demand, Alike | Proportional) for demand in part):
-                tried.append(part)
-                yield Entrant(
-                    self._group_by_group(part, None, is_thorough=True), finds=False, delay=0 if is_joint else 8
-                )
-        read = tuple(
-            dict.fromkeys(scope for demand in on_decisions for scope in prints[demand].linked or prints[demand].reads)
-        )
-        widened = [self._with_unions(demand, read) for demand in on_decisions] if is_joint else on_decisions
-        if widened != on_decisions:
-            yield Entrant(self._group_by_group(widened, None, is_thorough=True), finds=False, delay=20)
-        without_score = [demand for demand, each in prints.items() if not each.score_detail]
-        if is_joint and len(without_score) < len(prints):
-            encoder = self._joint(0, self._related(prints.values()))
-            yield Entrant(self._whole(encoder, without_score, search), finds=False, delay=100)
 
-    def _group_by_group(
-        self, demands: Sequence[Demand], partition: tuple[str, ...] | None, is_thorough: bool = False
-    ) -> Search:
-        """Solve the groups most likely to bind; then, given a partition, fit each other one into the bands found.
-
-        What is impossible for some groups is impossible for all. A group that does not fit joins the first lot.
-        """
-        encoder = self._separate(max((self._footprint(demand).score_detail for demand in demands), default=0))
-        asked: dict[Scope, list[tuple[Demand, Scope]]] = defaultdict(list)
-        first: dict[Scope, None] = {}
-        has_many_homes = len({self._footprint(demand).home for demand in demands}) > _MOST_HOMES
-        for demand in demands:
-            each = self._footprint(demand)
-            if has_many_homes and each.home is not None and self.population.is_inhabited(each.home):
-                asked[each.home].append((demand, each.reads[0]))
-                continue
-            for scope in each.reads:
-                asked[scope].append((demand, scope))
-            first.update(dict.fromkeys(each.linked or self.population.extremes(each.reads)))
-            if isinstance(demand, Alike) and demand.reference is not None:
-                first[demand.reference] = None
-        first.update((scope, None) for scope in self._telling if scope in asked)
-
-        def pieces(scopes: Iterable[Scope]) -> list[Piece]:
-            in_time = self.backend.in_time
-            tables = [encoder.layout.piece(scope) for scope in in_time(scopes)]
-            return tables + [encoder.piece(*each) for scope in scopes for each in in_time(asked.get(scope, ()))]
-
-        while True:
-            solution = yield from self._all_parts(pieces(first), {})
-            if solution is None or (partition is None and not is_thorough):
-                return solution
-            yield
-            everyone = asked if partition is None else self.population.scopes(partition)
-            others = [scope for scope in everyone if scope not in first]
-            misfits = others if solution.is_rounded else []
-            bands = {name: value for name, value in solution.values.items() if name in encoder.shared}
-            size = 1 if encoder.layout.segments else _BATCH
-            batches = [others[start : start + size] for start in range(0, len(others), size)]
-            while batches and not misfits:
-                batch = batches.pop()
-                if fitted := (yield from self._all_parts(pieces(batch), bands)):
-                    solution |= fitted
-                elif len(batch) == 1:
-                    misfits = batch
-                else:
-                    batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
-            if not misfits:
-                return solution
-            first.update(dict.fromkeys(misfits))
-            self._telling.update(dict.fromkeys(misfits[:1]))
-
-    def _all_parts(self, pieces: list[Piece], fixed: Values) -> Search:
-        problem = Problem(pieces, fixed)
-        if problem.is_linear:
-            return search(problem, self.backend)
-        return all_of([search(Problem(part, fixed), self.backend) for part in independent_parts(pieces, fixed)])
+def _is_tolerant(demand: Demand) -> bool:
+    return isinstance(demand, Alike) and (demand.claim.within > 0 or demand.claim.ratio not in (None, 1))

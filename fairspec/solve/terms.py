@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,21 +11,25 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import BIN, Expression, Named, Scope, Total, compute
 from fairspec.solve.layout import Layout
-from fairspec.solve.linear import (
+from fairspec.solve.problem import (
     IMPOSSIBLE,
-    NOT_NEGATIVE,
     ONE,
+    Choice,
     Exact,
     Linear,
+    Piece,
+    Product,
     Row,
+    Rows,
+    Variable,
     added,
     constant,
     is_not_negative,
+    largest_size,
     relation,
     scaled,
     value_if_constant,
 )
-from fairspec.solve.pieces import Choice, Piece, Product
 
 UNIT: Linear = {ONE: 1}
 
@@ -63,7 +67,7 @@ class Quotient:
             factor = value_if_constant(terms.layout.simplified(one.top)) if one.bottom is UNIT else None
             if factor is not None:
                 return Quotient(terms, scaled(another.top, factor), another.bottom)
-        return Quotient(terms, terms.times(terms.variable_for(self), other.top), other.bottom)
+        return Quotient(terms, terms.times(terms.variable_for(self), other.top, {}), other.bottom)
 
     def __truediv__(self, other: Quotient) -> Quotient:
         if other.constant:
@@ -91,8 +95,8 @@ class Terms:
         self.layout = layout
         self.piece = Piece()
         self._metrics: dict[tuple[int, Scope], tuple[Quotient, Piece, Named]] = {}
-        self._helpers: dict[str, _Helper] = {}
-        self._names: dict[tuple[frozenset[tuple[str, Exact]], ...], tuple[str, Piece]] = {}
+        self._helpers: dict[Variable, _Helper] = {}
+        self._names: dict[tuple[frozenset[tuple[Variable, Exact]], ...], tuple[Variable, Piece]] = {}
 
     @contextmanager
     def building(self, note: str = "") -> Iterator[Piece]:
@@ -102,23 +106,22 @@ class Terms:
         finally:
             self.piece = outer
 
-    def fresh(self, letter: str) -> str:
-        self.piece.variables.append(name := self.layout.new_name(letter, self.piece))
-        return name
+    def fresh(self, low: float = -math.inf, high: float = math.inf) -> Variable:
+        return self.layout.new_variable(self.piece, low, high)
 
     def require(self, *rows: Row) -> None:
         self.piece.rows += rows
-        for form, symbol in rows:
-            for name in filter(self._helpers.__contains__, form):
-                helper = self._helpers[name]
-                self.piece.uses.append(helper.exact if symbol == "==" else helper[form[name] < 0])
+        self._tie(rows)
 
-    def choose(self, disjunction: str, stand_in: tuple[Row, ...] | None = None) -> None:
-        self.piece.choices.append(Choice(disjunction, stand_in))
-        self._make_exact(re.findall(r"[av][0-9]+", disjunction))
+    def choose(self, options: Iterable[Rows], usual: Rows | None = None) -> None:
+        self.piece.choices.append(choice := Choice(tuple(options), usual))
+        self._tie(row for option in choice.options for row in option)
 
-    def _make_exact(self, names: Iterable[str]) -> None:
-        self.piece.uses += [self._helpers[name].exact for name in names if name in self._helpers]
+    def _tie(self, rows: Iterable[Row]) -> None:
+        for row in rows if self._helpers else ():
+            for each in filter(self._helpers.__contains__, row.form):
+                helper = self._helpers[each]
+                self.piece.uses.append(helper.exact if row.symbol == "==" else helper[row.form[each] < 0])
 
     def of(self, expression: Expression, scope: Scope) -> Quotient:
         return compute(expression, self, scope)
@@ -157,81 +160,93 @@ class Terms:
             return Quotient(self, scaled(top, 1 / Fraction(divisor or 1)), UNIT)
         if is_not_negative(bottom):
             self.require(relation(bottom, ">", {}))
-            scale = 1 / Fraction(bottom[min(bottom)])
+            scale = _inverse(bottom[_first(bottom)])
             return Quotient(self, scaled(top, scale), scaled(bottom, scale))
-        self.choose(f"(not {relation(bottom, '==', {})})", ())
-        name = self.fresh("v")
-        self.require(relation(self.times(name, bottom), "==", top))
-        return Quotient(self, {name: 1}, UNIT)
+        self.choose((relation(bottom, symbol, {}),) for symbol in "><")
+        quotient = self.fresh()
+        self.require(relation(self.times(quotient, bottom, top), "==", top))
+        return Quotient(self, {quotient: 1}, UNIT)
 
-    def times(self, parameter: str, factor: Linear) -> Linear:
+    def times(self, parameter: Variable, factor: Linear, near: Linear) -> Linear:
         if (value := value_if_constant(factor)) is not None:
             return scaled({parameter: 1}, value)
-        name = self.layout.new_name("w", self.piece)
-        self.piece.products.append(Product(name, parameter, factor))
-        self._make_exact(factor)
-        return {name: 1}
+        result = self.fresh()
+        self.piece.products.append(Product(result, parameter, factor, near, self.layout.range_of(factor)))
+        self.piece.uses += [self._helpers[each].exact for each in factor if each in self._helpers]
+        return {result: 1}
 
     def absolute(self, form: Linear) -> Linear:
-        size: Linear = {self.fresh("a"): 1}
-        self.require(relation(form, "<=", size), relation(scaled(form, -1), "<=", size))
+        if not form:
+            return form
+        variable, sides = self.fresh(0, largest_size(form)), (form, scaled(form, -1))
+        size: Linear = {variable: 1}
+        self.require(*(relation(side, "<=", size) for side in sides))
         with self.building() as exact:
-            self.choose(f"(or {relation(size, '<=', form)} {relation(size, '<=', scaled(form, -1))})", ())
-        self._helpers[min(size)] = _Helper(Piece(), exact, exact)
+            self.choose((relation(size, "<=", side),) for side in sides)
+        self._helpers[variable] = _Helper(Piece(), exact, exact)
         return size
 
     def linear(self, quotient: Quotient) -> Linear:
         if quotient.bottom is UNIT:
             return quotient.top
-        form, declaration, _ = self.named(quotient)
+        form, declaration = self._named(quotient)
         self.piece.uses.append(declaration)
         return form
 
-    def variable_for(self, quotient: Quotient) -> str:
-        name = self.fresh("v")
-        self.require(relation({name: 1}, "==", self.linear(quotient)))
-        return name
+    def variable_for(self, quotient: Quotient) -> Variable:
+        variable = self.fresh(*extent(quotient))
+        self.require(relation({variable: 1}, "==", self.linear(quotient)))
+        return variable
 
-    def named(self, quotient: Quotient) -> tuple[Linear, Piece, Piece]:
-        """The quotient in terms of a variable, the piece that declares it, and the piece that makes it exact.
+    def _named(self, quotient: Quotient) -> tuple[Linear, Piece]:
+        """The quotient in terms of a variable, and the piece that declares that.
 
         Quotients that move together, such as `tpr` and `fnr`, share a variable.
         """
         bottom = quotient.bottom
-        offset = quotient.top.get(min(bottom), 0)
+        offset = quotient.top.get(_first(bottom), 0)
         rest = added(quotient.top, bottom, -offset)
         if not rest:
-            return constant(offset), Piece(), Piece()
-        scale = rest[min(rest)]
-        rest = scaled(rest, 1 / Fraction(scale))
+            return constant(offset), Piece()
+        scale = rest[_first(rest)]
+        rest = scaled(rest, _inverse(scale))
         key = (frozenset(rest.items()), frozenset(bottom.items()))
         if key not in self._names:
             self._names[key] = self._name(rest, bottom)
-        name, declaration = self._names[key]
-        return added(constant(offset), {name: scale}), declaration, self._helpers[name].exact
+        variable, declaration = self._names[key]
+        return added(constant(offset), {variable: scale}), declaration
 
-    def _name(self, top: Linear, bottom: Linear) -> tuple[str, Piece]:
+    def _name(self, top: Linear, bottom: Linear) -> tuple[Variable, Piece]:
         with self.building() as declaration:
-            name = self.fresh("v")
-            declaration.uses += dict.fromkeys(self.layout.homes[each] for each in (*top, *bottom) if each != ONE)
-            declaration.span = span = extent(Quotient(self, top, bottom))
-            if span:
-                self.require(relation({name: 1}, ">=", constant(span[0])), relation({name: 1}, "<=", constant(span[1])))
-            product = self.times(name, bottom)
+            variable = self.fresh(*extent(Quotient(self, top, bottom)))
+            declaration.uses += dict.fromkeys(self.layout.homes[each] for each in (*top, *bottom) if each is not ONE)
+            product = self.times(variable, bottom, top)
         ties = []
         for symbol in (">=", "<=", "=="):
             with self.building() as tie:
                 tie.uses.append(declaration)
                 self.require(relation(product, symbol, top))
             ties.append(tie)
-        self._helpers[name] = _Helper(*ties)
-        return name, declaration
+        self._helpers[variable] = _Helper(*ties)
+        return variable, declaration
 
 
-def extent(quotient: Quotient) -> tuple[Fraction, Fraction] | None:
-    """The values that a quotient can take, if it is a weighted mean of fixed numbers."""
+def _first(form: Linear) -> Variable:
+    return min(form, key=lambda each: each.number)
+
+
+def _inverse(number: Exact) -> Exact:
+    return number if abs(number) == 1 else 1 / Fraction(number)
+
+
+def extent(quotient: Quotient) -> tuple[float, float]:
+    """Numbers that it lies between."""
     top, bottom = quotient.top, quotient.bottom
-    if not (bottom and top.keys() <= bottom.keys() and all(name.startswith(NOT_NEGATIVE) for name in bottom)):
-        return None
-    slopes = {Fraction(top.get(name, 0), weight) for name, weight in bottom.items()}
-    return min(slopes), max(slopes)
+    if bottom is UNIT:
+        return -largest_size(top), largest_size(top)
+    if not (bottom and top.keys() <= bottom.keys() and is_not_negative(bottom)):
+        return -math.inf, math.inf
+    # It is a weighted mean of these.
+    slopes = [Fraction(*pair) for pair in {(top.get(each, 0), weight) for each, weight in bottom.items()}]
+    low, high = math.floor(min(slopes)), math.ceil(max(slopes))
+    return (low, high) if max(-low, high) < 2**40 else (-math.inf, math.inf)

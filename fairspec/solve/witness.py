@@ -1,15 +1,15 @@
 """A solution as one table of cells, which the evaluator's arithmetic can then judge."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
 
 from fairspec.catalog.expression import Quantity, Scope
 from fairspec.solve.layout import Atom, Joint, Layout
-from fairspec.solve.pieces import Values
 from fairspec.solve.population import Kind
+from fairspec.solve.problem import Solution
 from fairspec.table.table import Cell, CellTable
 
 Crowd = tuple[Scope, Fraction, Fraction]
@@ -17,9 +17,9 @@ Crowd = tuple[Scope, Fraction, Fraction]
 
 
 class Witness:
-    def __init__(self, layout: Layout, partition: tuple[str, ...] | None, values: Values, is_rounded: bool) -> None:
-        self._layout, self._partition, self._values = layout, partition or (), values
-        self.is_rounded = is_rounded
+    def __init__(self, layout: Layout, groups: Collection[Scope], solution: Solution) -> None:
+        self._layout, self._groups, self._values = layout, groups, solution.values
+        self.is_rounded = solution.is_rounded
         self.has_scores = bool(layout.segments)
 
     @cached_property
@@ -32,7 +32,7 @@ class Witness:
             dimensions = tuple(sorted(chain(*layout.blocks)))
         else:
             blocks = [self._crowds((scope, layout.atoms(scope), share) for scope, share in self._shares().items())]
-            dimensions = self._partition
+            dimensions = tuple(sorted({name for group in self._groups for name, _ in group}))
         cells: dict[Cell, dict[Quantity, Fraction]] = {}
         for kind in blocks[0]:
             for scope, mass, score in _coupled([block[kind] for block in blocks]):
@@ -40,7 +40,7 @@ class Witness:
                 if spec.score:
                     score = score if self.has_scores else mass * self._any_score(scope, kind)
                     bin_name = next((each.name for each in spec.bins if score / mass in each), None)
-                cell = Cell(tuple(value for _, value in scope), kind.outcome, kind.decision, bin_name)
+                cell = Cell(tuple(map(dict(scope).get, dimensions)), kind.outcome, kind.decision, bin_name)
                 sums = cells.setdefault(cell, {"mass": Fraction(0), "score": Fraction(0)})
                 sums["mass"] += mass
                 sums["score"] += score
@@ -51,7 +51,7 @@ class Witness:
         for scope, atoms, share in groups:
             sums: dict[Kind, tuple[Fraction, Fraction]] = {}
             for atom in atoms:
-                if amount := self._values[atom.variable]:
+                if amount := self._values.get(atom.variable):
                     mass, score = sums.get(atom.kind, (0, 0))
                     sums[atom.kind] = (amount * atom.mass + mass, amount * atom.score + score)
             for kind, (mass, score) in sums.items():
@@ -61,10 +61,14 @@ class Witness:
     def _shares(self) -> dict[Scope, Fraction]:
         """Shares that fit the beliefs, for groups whose sizes made no difference."""
         population = self._layout.population
-        ranges = {s: population.share(s) or (Fraction(0), Fraction(1)) for s in population.scopes(self._partition)}
+        ranges = {s: population.share(s) or (Fraction(0), Fraction(1)) for s in self._groups}
         least, most = sum(low for low, _ in ranges.values()), sum(high for _, high in ranges.values())
         reach = Fraction(1 - least, most - least) if most > least else 0
-        return {scope: low + (high - low) * reach for scope, (low, high) in ranges.items()}
+        shares = {scope: low + (high - low) * reach for scope, (low, high) in ranges.items()}
+        # A few groups out of many, or groups that overlap, need not add up.
+        return (
+            shares if least <= 1 <= most and all(shares.values()) else dict.fromkeys(shares, Fraction(1, len(shares)))
+        )
 
     def _any_score(self, scope: Scope, kind: Kind) -> Fraction:
         population = self._layout.population

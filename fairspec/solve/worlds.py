@@ -7,10 +7,9 @@ from itertools import count
 
 from fairspec.catalog.expression import Scope
 from fairspec.model.claims import Bound
-from fairspec.solve.backend import Backend
+from fairspec.solve.budget import Budget
 from fairspec.solve.encoding import in_band
-from fairspec.solve.linear import Linear, added, constant, relation, scaled
-from fairspec.solve.pieces import Piece, Problem, Product
+from fairspec.solve.problem import Linear, Piece, Problem, Product, Variable, added, constant, relation, scaled
 from fairspec.solve.search import search
 from fairspec.table import worlds
 from fairspec.table.judge import Finding
@@ -20,10 +19,8 @@ Asked = tuple[Finding, Mapping[Scope, worlds.Quotient]]
 """A comparison, with its groups' figures as quotients of counts."""
 
 
-def some_world_meets(
-    asked: Sequence[Asked], masses: Mapping[Cell, Amount], backend: Backend, work: float
-) -> bool | None:
-    """`None` if it is not settled by the time that the backend has done this much `work` in all."""
+def some_world_meets(asked: Sequence[Asked], masses: Mapping[Cell, Amount], budget: Budget, work: float) -> bool | None:
+    """`None` if it is not settled by the time that this much `work` has been spent in all."""
     forms = [form for _, quotients in asked for quotient in quotients.values() for form in quotient]
     # Cells that every figure reads alike are one variable: the share of their people who have the outcome.
     roles: dict[Cell, list[tuple[int, Amount]]] = defaultdict(list)
@@ -31,9 +28,11 @@ def some_world_meets(
         for cell, (each, _) in form.gains.items():
             roles[cell].append((place, each))
     numbers = count()
-    variables = {role: f"m{next(numbers)}" for role in dict.fromkeys(map(tuple, roles.values()))}
+    variables = {
+        role: Variable(next(numbers), 0, 1, is_mass=True) for role in dict.fromkeys(map(tuple, roles.values()))
+    }
     people = Piece(variables=list(variables.values()))
-    people.rows += [relation({name: 1}, "<=", constant(1)) for name in people.variables]
+    people.rows += [relation({each: 1}, "<=", constant(1)) for each in people.variables]
 
     def linear(form: worlds.Linear, unit: Amount) -> Linear:
         total = constant(form.constant)
@@ -43,20 +42,21 @@ def some_world_meets(
 
     pieces = [people]
     for finding, quotients in asked:
-        claim, edge = finding.claim, f"t{next(numbers)}"
+        claim, edge = finding.claim, Variable(next(numbers))
         band = Piece(variables=[] if isinstance(claim, Bound) else [edge], uses=[people])
         for scope, quotient in quotients.items():
             top, bottom = (linear(form, abs(Fraction(quotient.bottom.constant)) or 1) for form in quotient)
             if isinstance(claim, Bound):
                 band.rows.append(relation(top, claim.symbol, {}))
                 continue
-            band.products.append(product := Product(f"w{next(numbers)}", edge, bottom))
-            band.rows += in_band(claim, scope == finding.reference, top, bottom, {product.name: 1})
+            band.variables.append(product := Variable(next(numbers)))
+            band.products.append(Product(product, edge, bottom, top))
+            band.rows += in_band(claim, scope == finding.reference, top, bottom, {product: 1})
         pieces.append(band)
-    searching = search(Problem(pieces), backend)
+    searching = search(Problem(pieces), budget)
     try:
-        while backend.work < work:
+        while budget.spent < work:
             next(searching)
     except StopIteration as stop:
-        return stop.value is not None
+        return None if stop.value is None else stop.value != "unsat"
     return None

@@ -40,9 +40,8 @@ def test_a_bound_that_some_table_meets_is_never_called_unsatisfiable(seed):
     values = [value for table in tables if (value := judge(probe.requirements[0], table)[0].value) is not None]
     symbol, limit = draw.choice([(">=", max(values, default=0)), ("<=", min(values, default=0))])
     limit = Fraction(round(limit * 100) + (-1 if symbol == ">=" else 1), 100)
-    verdict = fairspec.check(fairspec.parse(f"{HEAD}require {written} + 0 {symbol} {limit}"), timeout=2).verdict
-    assert verdict != "invalid"
-    assert verdict != "unsatisfiable" or not values
+    verdict = fairspec.check(fairspec.parse(f"{HEAD}require {written} + 0 {symbol} {limit}")).verdict
+    assert verdict in (("satisfiable", "degenerate") if values else ("unsatisfiable", "degenerate", "satisfiable"))
 
 
 @pytest.mark.parametrize(("limit", "verdict"), [("1.9", "satisfiable"), ("2.1", "unsatisfiable")])

@@ -37,8 +37,8 @@ def test_each_derived_independence_holds_in_the_model(seed):
 def test_witness_has_every_independence_of_the_model():
     confirmed = 0
     for model in (Model(random.Random(seed)) for seed in range(12)):
-        report = checked(model.header() + "require selection_rate >= 0.1 across a * b\n", timeout=3)
-        assert report.verdict != "invalid", model.header()
+        report = checked(model.header() + "require selection_rate >= 0.1 across a * b\n")
+        assert report.verdict not in ("invalid", "unknown"), model.header()
         if not report.witness or report.witness_is_rounded:
             continue
         witness = {

@@ -16,9 +16,9 @@ CLEAN = HEADER + "base_rates g { A: 0.5, B: 0.3 }\nrequire demographic_parity wi
 
 # Makes every call into z3 a long one, by also asking it to fit 14 pigeons into 13 holes.
 STUCK = """
-import math, z3
+import z3
 from fairspec.cli import main
-from fairspec.solve.backend import Solver
+from fairspec.solve import search, smt
 
 def stuck(solver, *assumptions, check=z3.Solver.check):
     pigeons = [[z3.Bool(f"pigeon{p}_{h}", solver.ctx) for h in range(13)] for p in range(14)]
@@ -28,7 +28,9 @@ def stuck(solver, *assumptions, check=z3.Solver.check):
     return check(solver, *assumptions)
 
 z3.Solver.check = stuck
-Solver.check = lambda solver, work, assuming="", check=Solver.check: check(solver, math.inf, assuming)
+search.race = lambda budget, entrants: entrants[-1].search
+smt._STEPS_PER_WORK = 10**9
+search.local_search = lambda *arguments, **options: iter(())
 main()
 """
 
@@ -79,8 +81,8 @@ def test_running_out_of_time_is_unknown(clean, fairspec_command):
 def test_clean_spec_loads_no_heavy_library(clean):
     done = python("-X", "importtime", "-m", "fairspec", "check", clean)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert done.returncode == 0 and "z3" in loaded
-    assert not loaded & {"pandas", "duckdb", "sympy", "networkx"}
+    assert done.returncode == 0 and "highspy" in loaded
+    assert not loaded & {"z3", "pandas", "duckdb", "sympy", "networkx"}
 
 
 def test_a_verdict_does_not_depend_on_how_z3_is_set_to_print(clean):

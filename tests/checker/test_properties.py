@@ -17,7 +17,7 @@ direct_verdict = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/dire
 def test_verdicts_agree_with_the_direct_encoding():
     seen = set()
     for text in (str(small_spec(seed)) for seed in seeds(24)):
-        if (expected := direct_verdict(text, 0.3)) != "unknown":
+        if (expected := direct_verdict(text, 300, steps=100_000)) != "unknown":
             assert checked(text).verdict == expected, text
             seen.add(expected)
     assert seen == set(RANK)
@@ -103,13 +103,14 @@ def test_order_and_names_change_nothing(seed):
     random.Random(seed).shuffle(lines)
     first, second = checked(str(spec)), checked("\n".join(lines))
     assert first.verdict == second.verdict, spec
-    if not first.unfinished and not second.unfinished:
-        assert {each.rule for each in first.diagnostics} == {each.rule for each in second.diagnostics}, spec
+    assert first.unfinished == second.unfinished == (), spec
+    assert {each.rule for each in first.diagnostics} == {each.rule for each in second.diagnostics}, spec
 
 
 def conflicts(count):
     found = [(text, checked(text)) for text in (str(small_spec(4000 + seed)) for seed in seeds(count))]
-    return [(text, result) for text, result in found if result.conflict and not result.unfinished]
+    assert not any(result.unfinished or result.verdict == "unknown" for _, result in found)
+    return [(text, result) for text, result in found if result.conflict]
 
 
 @pytest.fixture(scope="module")

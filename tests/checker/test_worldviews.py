@@ -11,7 +11,7 @@ NAMES = {rule.name for rule in RULES}
 
 
 def review(text):
-    report = fairspec.check(fairspec.parse(text), timeout=120)
+    report = fairspec.check(fairspec.parse(text))
     assert (report.verdict, report.unfinished) == ("satisfiable", ())
     return [each for each in report.diagnostics if each.rule in NAMES], str(report)
 

@@ -29,8 +29,8 @@ def diff(old, new, head=HEAD):
         ("require demographic_parity", "metric m = (tp + fp) / n; require parity(m)", "equivalent"),
         ("require accuracy >= 0.7", "require error_rate <= 0.3", "equivalent"),
         ("require four_fifths", "require demographic_parity", "stricter"),
-        ("require accuracy >= 0.7", "require accuracy >= 0.7 across race", "stricter"),
-        ("require demographic_parity", "require demographic_parity across race * sex", "stricter"),
+        ("require accuracy >= 0.7", "require accuracy >= 0.7 across race\nrequire accuracy >= 0.7", "stricter"),
+        ("require demographic_parity", "require demographic_parity across race, sex, race * sex", "stricter"),
         ("require equalized_odds within 0.05", "require equalized_odds within 0.0501", "weaker"),
         ("require demographic_parity within 0.1", "require demographic_parity within 0.1 across race", "weaker"),
         (

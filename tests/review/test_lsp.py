@@ -183,7 +183,7 @@ async def test_a_slow_run_blocks_nothing_and_is_dropped(editor):
 async def test_a_stale_worker_is_ended_and_a_dead_one_gives_no_verdict(monkeypatch, crashes):
     monkeypatch.setenv("PYTHONSAFEPATH", "1")  # So that it is unset afterwards.
     heard, others = asyncio.Queue(), set(multiprocessing.active_children())
-    verdicts = Verdicts(lambda uri, report: heard.put_nowait(getattr(report, "verdict", None)))
+    verdicts = Verdicts(lambda uri, report, is_last: is_last and heard.put_nowait(getattr(report, "verdict", None)))
     running = asyncio.create_task(verdicts.run())
     async with asyncio.timeout(90):
         verdicts.request("a", fairspec.parse(GOOD))
@@ -327,3 +327,11 @@ async def test_markdown_goes_only_where_the_client_takes_it(editor):
     assert (await editor.ask("hover", BASE + "report t§pr")).contents.kind == types.MarkupKind.PlainText
     offered = await editor.ask("completion", BASE + "report §")
     assert {item.documentation.kind for item in offered if item.documentation} == {types.MarkupKind.Markdown}
+
+
+@with_editor
+async def test_the_verdict_comes_before_its_repair(editor):
+    editor.type(CONFLICT, "early.fair")
+    await editor.verdict(name="early.fair")
+    heard = [each.message.partition("early.fair")[2] for each in editor.client.log_messages]
+    assert list(filter(None, heard)) == [", so far: degenerate", ": degenerate"]

@@ -39,7 +39,7 @@ RULES = (
     Rule(
         "undecided",
         "error",
-        "The time limit ran out before the spec was decided.",
+        "The work that `--timeout` allows ran out before the spec was decided.",
         "Nothing is known either way, so this never counts as a pass. Raise `--timeout`, or declare base rates and "
         "shares: each fact left open widens the search.",
     ),
@@ -86,7 +86,8 @@ RULES = (
         "redundant",
         "warning",
         "The other requirements imply this one, at any base rates.",
-        "It can never be the only line to fail. Often it was meant to be the stricter one: tighten it, or remove it.",
+        "It can never be the only line to fail. Often it was meant to be the stricter one: tighten it, or remove it. "
+        "Only lines about the same groups, and about rates with the same denominators, are compared.",
         bad=_UNEQUAL + "require equalized_odds within 0.02\nrequire equal_opportunity within 0.05",
         good=_UNEQUAL + "require equalized_odds within 0.05\nrequire equal_opportunity within 0.02",
     ),
@@ -97,6 +98,15 @@ RULES = (
         "It reads as a safeguard and guards nothing. Look for a slip in its tolerance or its direction.",
         bad=_UNEQUAL + "require equal_opportunity within 100%",
         good=_UNEQUAL + "require equal_opportunity within 10%",
+    ),
+    Rule(
+        "never-passes",
+        "warning",
+        "A predictor can meet this requirement, but `eval` could never pass it.",
+        "Under `confidence`, a pass needs the whole interval to pass, and no sample shows exact equality. Or, at the "
+        "declared shares, `min_group` excuses more people than `min_coverage` allows.",
+        bad=_UNEQUAL + "confidence 95%\nrequire equalized_odds",
+        good=_UNEQUAL + "confidence 95%\nrequire equalized_odds within 0.05",
     ),
     Rule(
         "unused-allow",

@@ -1,0 +1,187 @@
+"""A problem: linear rows with exact coefficients, products of a parameter and a linear form, and choices.
+
+With each parameter fixed and each choice made, it is a linear programme.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+Exact = int | Fraction
+
+
+@dataclass(eq=False, slots=True)
+class Variable:
+    """Variables are numbered in the order of their making. Some solution, if there is any, lies within their bounds."""
+
+    number: int
+    low: float = -math.inf
+    high: float = math.inf
+    is_mass: bool = False
+    """A mass is a number of people, and must not be negative."""
+    starts: tuple[float, ...] = ()
+    """Of a mass: its value under each of a few kinds of predictor, the most ordinary first. Searches begin there."""
+    meaning: Hashable = None
+    """Of a parameter: what it stands for. One that did well in one problem is tried first in the next."""
+
+
+ONE = Variable(-1, 1, 1)
+Linear = dict[Variable, Exact]
+"""Coefficients by variable; the constant is under `ONE`. No coefficient is zero."""
+Values = dict[Variable, Fraction]
+
+
+def constant(value: Exact) -> Linear:
+    return {ONE: value} if value else {}
+
+
+def value_if_constant(form: Linear) -> Exact | None:
+    return form.get(ONE, 0) if len(form) == (ONE in form) else None
+
+
+def scaled(form: Linear, factor: Exact) -> Linear:
+    if factor == 1:
+        return form
+    return {each: factor if weight == 1 else weight * factor for each, weight in form.items()} if factor else {}
+
+
+def added(form: Linear, other: Linear, factor: Exact = 1) -> Linear:
+    result = dict(form)
+    for each, weight in scaled(other, factor).items():
+        if each not in result:
+            result[each] = weight
+        elif total := result[each] + weight:
+            result[each] = total
+        else:
+            del result[each]
+    return result
+
+
+def is_not_negative(form: Linear) -> bool:
+    return all(each.low >= 0 and weight > 0 for each, weight in form.items())
+
+
+def largest_size(form: Linear) -> float:
+    """A whole number that the form cannot pass, upwards or downwards."""
+    size = sum([abs(as_float(weight)) * max(-each.low, each.high) for each, weight in form.items()])
+    return math.ceil(2 * size) if size < 2**40 else math.inf
+
+
+def as_float(number: Exact) -> float:
+    try:
+        return number.numerator / number.denominator
+    except OverflowError:
+        return 1e300 if number > 0 else -1e300
+
+
+class Row:
+    """`form symbol 0`."""
+
+    def __init__(self, form: Linear, symbol: Literal["<", "<=", "=="]) -> None:
+        self.form, self.symbol = form, symbol
+
+    @cached_property
+    def floats(self) -> tuple[list[int], list[float]]:
+        """The variables' numbers, and their coefficients."""
+        return [each.number for each in self.form], list(map(as_float, self.form.values()))
+
+
+def relation(left: Linear, symbol: str, right: Linear) -> Row:
+    if ">" in symbol:
+        left, right = right, left
+    return Row(added(left, right, -1), "==" if symbol == "==" else "<=" if "=" in symbol else "<")
+
+
+IMPOSSIBLE = Row({}, "<")
+Rows = tuple[Row, ...]
+
+
+class Product(NamedTuple):
+    """`result` is `parameter * factor`. It is expected to come out close to `near`, which only guides a search."""
+
+    result: Variable
+    parameter: Variable
+    factor: Linear
+    near: Linear
+    factor_range: tuple[Exact, Exact] | None = None
+    """What the beliefs say of the factor, if anything."""
+
+
+class Choice(NamedTuple):
+    """One of the `options` holds. A search that cannot branch asks for `usual` if there is one, which implies that."""
+
+    options: tuple[Rows, ...]
+    usual: Rows | None = None
+
+
+@dataclass(eq=False)
+class Piece:
+    """Some constraints that are encoded once, and then used in many problems."""
+
+    variables: list[Variable] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    products: list[Product] = field(default_factory=list)
+    uses: list["Piece"] = field(default_factory=list)
+    note: str = ""
+
+
+class Problem:
+    def __init__(self, pieces: Iterable[Piece]) -> None:
+        self.pieces = _closure(pieces)
+        self.variables = [each for piece in self.pieces for each in piece.variables]
+        self.rows = [row for piece in self.pieces for row in piece.rows]
+        self.choices = [choice for piece in self.pieces for choice in piece.choices]
+        # In the order in which they were made, because one may be a factor of the next.
+        self.products = sorted((each for p in self.pieces for each in p.products), key=lambda p: p.result.number)
+        self.parameters = list(dict.fromkeys(each.parameter for each in self.products))
+        for result, parameter, factor, *_ in self.products:
+            size = (max(-parameter.low, parameter.high) or 1) * largest_size(factor)
+            result.low, result.high = -size, size
+
+
+class Solution(NamedTuple):
+    """A variable that is left out is 0. It `is_rounded` if the exact values are irrational."""
+
+    values: Mapping[Variable, Fraction]
+    is_rounded: bool = False
+
+
+def _closure(pieces: Iterable[Piece]) -> list[Piece]:
+    """The pieces with all that they use, in a fixed order."""
+    found: dict[Piece, None] = {}
+
+    def visit(piece: Piece) -> None:
+        found[piece] = None
+        for used in piece.uses:
+            if used not in found:
+                visit(used)
+
+    for piece in pieces:
+        if piece not in found:
+            visit(piece)
+    return list(found)
+
+
+def independent_parts(pieces: list[Piece]) -> list[Problem]:
+    """Problems that share no variable. The linear ones are left together, since one programme settles them all."""
+    leader: dict[Piece, Piece] = {}
+
+    def find(piece: Piece) -> Piece:
+        while (above := leader.setdefault(piece, piece)) is not piece:
+            leader[piece] = leader[above]
+            piece = above
+        return piece
+
+    everything = _closure(pieces)
+    for piece in everything:
+        for used in piece.uses:
+            leader[find(used)] = find(piece)
+    nonlinear = {find(piece) for piece in everything if piece.products}
+    parts: dict[Piece | None, list[Piece]] = {}
+    for piece in pieces:
+        parts.setdefault(find(piece) if find(piece) in nonlinear else None, []).append(piece)
+    return list(map(Problem, parts.values()))
