@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fairspec.catalog.expression import Number
 from fairspec.model.claims import Bound, Claim, Counterfactual, Individual, Parity, Sensitivity
-from fairspec.model.spec import Requirement
+from fairspec.model.spec import Requirement, Spec
 
 
 def is_restated(conclusion: Requirement, premises: tuple[Requirement, ...]) -> bool:
@@ -21,6 +21,22 @@ def is_restated(conclusion: Requirement, premises: tuple[Requirement, ...]) -> b
     )
 
 
+def follows_on_graph(conclusion: Requirement, other: Spec) -> bool:
+    """With no equations to cancel, allowing fewer nodes leaves more paths forbidden. No audit follows from that."""
+    claim = conclusion.claims[0]
+    if not isinstance(claim, Counterfactual) or claim.within is not None:
+        return False
+    if other.graph is None or other.graph.equations:
+        return False
+    return any(
+        isinstance(own := each.claims[0], Counterfactual)
+        and own.within is None
+        and set(own.allowing) <= set(claim.allowing)
+        and set(conclusion.across) <= set(each.across)
+        for each in other.requirements
+    )
+
+
 def _is_as_tight(premise: Claim, conclusion: Claim) -> bool:
     match premise, conclusion:
         case Parity(ratio=None), Parity(ratio=None):
@@ -31,10 +47,12 @@ def _is_as_tight(premise: Claim, conclusion: Claim) -> bool:
             is_tighter = tight <= loose if "<" in symbol else tight >= loose
             return is_tighter and (left, symbol) == (conclusion.left, conclusion.symbol)
         case Counterfactual(), Counterfactual():
+            if premise.within is None or conclusion.within is None:
+                # With `within` the model is audited, and without it the graph is trusted. Neither implies the other.
+                is_tighter = premise.within == conclusion.within
+            else:
+                is_tighter = premise.within <= conclusion.within
             # Holding one more node fixed can undo a cancellation, so neither list of allowed nodes is the stricter.
-            is_tighter = premise.within is None or (
-                conclusion.within is not None and premise.within <= conclusion.within
-            )
             return is_tighter and set(premise.allowing) == set(conclusion.allowing)
         case Individual(), Individual():
             reaches = set(premise.columns) == set(conclusion.columns) and premise.distance >= conclusion.distance

@@ -11,8 +11,7 @@ from fairspec.checker.witness import WitnessError, replay, witness_figures
 from fairspec.comparison.changes import changes_between, coverage_given_up
 from fairspec.comparison.ground import common_ground
 from fairspec.comparison.report import Change, Difference, SpecDiff, Verdict
-from fairspec.comparison.restating import is_restated
-from fairspec.model.claims import Counterfactual
+from fairspec.comparison.restating import follows_on_graph, is_restated
 from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.backend import Backend, OutOfTimeError
 from fairspec.solve.population import Population
@@ -69,7 +68,7 @@ class _Comparison:
         premises = [each for each in other.requirements if not why_data_only(each)]
         undecided_before, differences = len(self.undecided), coverage_given_up(spec, other)
         for each in spec.requirements:
-            if is_restated(each, other.requirements) or _follows_on_graph(each, other):
+            if is_restated(each, other.requirements) or follows_on_graph(each, other):
                 continue
             if why_data_only(each):
                 differences.append(Difference(requirement=Statement.of(each)))
@@ -109,17 +108,3 @@ class _Comparison:
             raise WitnessError(f"the predictor does not break `{broken.text}`")
         figures = witness_figures(witness, self._inquiry, [shown, *premises])
         return Difference(requirement=Statement.of(broken), predictor=figures)
-
-
-def _follows_on_graph(conclusion: Requirement, other: Spec) -> bool:
-    """With no equations to cancel, allowing fewer nodes leaves more paths forbidden."""
-    claim = conclusion.claims[0]
-    if not isinstance(claim, Counterfactual) or other.graph is None or other.graph.equations:
-        return False
-    return any(
-        isinstance(own := each.claims[0], Counterfactual)
-        and own.within is None
-        and set(own.allowing) <= set(claim.allowing)
-        and set(conclusion.across) <= set(each.across)
-        for each in other.requirements
-    )

@@ -13,6 +13,7 @@ from fairspec.table.table import Cell, CellTable
 
 HEAD = "protected race { A, B, C } reference A\nprotected sex { F, M }\noutcome y\nscore s\ndecision d favorable\n"
 GRAPH = "causal {\n race, sex -> x -> z -> d\n}\n"
+COUNTERFACTUAL = GRAPH + "require counterfactual_fairness "
 
 
 def diff(old, new, head=HEAD):
@@ -45,8 +46,12 @@ def diff(old, new, head=HEAD):
         ("require auc >= 0.7", "report auc", "weaker"),
         ("require auc >= 0.7", "require auc >= 0.8", "stricter"),
         ("require n >= 30 across race", "require n >= 20 across race", "weaker"),
-        (GRAPH + "require counterfactual_fairness", GRAPH + "require counterfactual_fairness allowing x", "weaker"),
-        (GRAPH + "require counterfactual_fairness", GRAPH + "require counterfactual_fairness within 0.1", "weaker"),
+        (COUNTERFACTUAL, COUNTERFACTUAL + "allowing x", "weaker"),
+        (COUNTERFACTUAL + "within 0.1", COUNTERFACTUAL + "within 0.2", "weaker"),
+        (COUNTERFACTUAL + "within 0.1", COUNTERFACTUAL, "incomparable"),
+        (COUNTERFACTUAL + "within 0", COUNTERFACTUAL, "incomparable"),
+        (COUNTERFACTUAL + "within 0.1 allowing x", COUNTERFACTUAL, "incomparable"),
+        (COUNTERFACTUAL + "within 0.1; require counterfactual_fairness", COUNTERFACTUAL, "weaker"),
     ],
 )
 def test_verdict_and_its_mirror(old, new, verdict):
