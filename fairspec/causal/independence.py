@@ -57,6 +57,19 @@ def _subsets(nodes: list[str]) -> Iterator[frozenset[str]]:
 
 
 def is_unconfounded(structure: Structure, cause: str, effect: str) -> bool:
-    """Whether every path that ties the two together leaves `cause` along one of its own edges."""
-    shared = structure.sources(cause) & (structure.sources(effect, stopping_at=[cause]) | {effect})
-    return not shared
+    """Whether `cause` is independent of all else that goes into `effect`, so that only its own effect ties the two.
+
+    Each node is a function of its own noise and its ancestors'. Fixing a node ties all of those noises together.
+    """
+    fixed = structure.fixed
+
+    def noises(node: str, constants: Collection[str]) -> set[str]:
+        return structure.sources(node, constants).difference(constants) | {node}
+
+    tied = noises(cause, fixed)
+    loose = [noises(node, fixed) for node in fixed]
+    while touching := [each for each in loose if each & tied]:
+        loose = [each for each in loose if not each & tied]
+        tied = tied.union(*touching)
+    # A fixed node that `cause` reaches would have another value if `cause` had, so it is no constant here.
+    return tied.isdisjoint(noises(effect, {cause, *(fixed - structure.effects(cause))}))

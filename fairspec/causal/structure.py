@@ -15,7 +15,11 @@ Pair = tuple[str, str]
 class Structure:
     """Directed edges, and pairs of nodes that share a hidden cause."""
 
-    def __init__(self, nodes: Iterable[str], edges: Iterable[Pair], confounded: Iterable[Pair] = ()) -> None:
+    def __init__(
+        self, nodes: Iterable[str], edges: Iterable[Pair], confounded: Iterable[Pair] = (), fixed: Iterable[str] = ()
+    ) -> None:
+        self.fixed = frozenset(fixed)
+        """The nodes that have one value for everyone. Every separation is given these."""
         self.dag: nx.DiGraph[str] = nx.DiGraph()
         """Each hidden cause is a node of its own here, under a name that no spec can write."""
         self.dag.add_nodes_from(nodes)
@@ -28,7 +32,8 @@ class Structure:
         return cls(graph.nodes, edges, confounded)
 
     def is_separated(self, first: Collection[str], second: Collection[str], given: Collection[str] = ()) -> bool:
-        return nx.is_d_separator(self.dag, set(first), set(second), set(given))
+        """What is fixed is independent of everything."""
+        return nx.is_d_separator(self.dag, set(first) - self.fixed, set(second) - self.fixed, {*given, *self.fixed})
 
     def path(self, source: str, target: str, avoiding: Collection[str] = ()) -> list[str] | None:
         """A shortest directed path that passes through none of `avoiding`."""
@@ -44,12 +49,13 @@ class Structure:
     def effects(self, node: str, stopping_at: Collection[str] = ()) -> set[str]:
         return self._reach(node, stopping_at, backwards=False)
 
-    def projection(self, kept: Collection[str]) -> Structure:
-        """The graph among `kept` alone that has the same separations among them (Verma's latent projection)."""
+    def projection(self, nodes: Collection[str]) -> Structure:
+        """The graph among `nodes` and the fixed ones that has the same separations (Verma's latent projection)."""
+        kept = list(dict.fromkeys([*nodes, *sorted(self.fixed)]))
         sources = {node: self.sources(node, kept) for node in kept}
         edges = [(cause, node) for node in kept for cause in kept if cause in sources[node]]
         confounded = [(a, b) for a, b in combinations(kept, 2) if (sources[a] & sources[b]).difference(kept)]
-        return Structure(kept, edges, confounded)
+        return Structure(kept, edges, confounded, self.fixed)
 
     def _reach(self, node: str, stopping_at: Collection[str], backwards: bool) -> set[str]:
         neighbours = self.dag.pred if backwards else self.dag.succ

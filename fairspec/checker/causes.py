@@ -6,6 +6,7 @@ from fairspec.catalog.expression import scopes_read
 from fairspec.causal.criteria import GraphFinding, judge_on_graph
 from fairspec.causal.equations import cancelling_equations
 from fairspec.causal.independence import is_unconfounded, separations
+from fairspec.causal.selection import among_kept
 from fairspec.causal.structure import Structure, edges_along
 from fairspec.checker.inquiry import names_score
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
@@ -21,6 +22,8 @@ _MOST_MARKED = 3
 class Causes:
     def __init__(self, spec: Spec, graph: Graph) -> None:
         self._spec, self._graph, self.structure = spec, graph, Structure.of(graph)
+        self._kept = among_kept(spec, self.structure)
+        """Tables and requirements describe the rows that `where` keeps, so every independence is read from this."""
         self._used: set[str] = set()
 
     def judge(self, requirement: Requirement) -> GraphFinding:
@@ -39,7 +42,7 @@ class Causes:
         binned = {SCORE, *(each.name for each in self._spec.attributes if _is_binned(each))}
         never_given = [node for node, names in variables.items() if binned.issuperset(names)]
         facts = list(self._cancellations(variables, in_each_bin))
-        for target, others, given in separations(self._graph, self.structure, list(variables), never_given):
+        for target, others, given in separations(self._graph, self._kept, list(variables), never_given):
             words = f"`{target}` is independent of {code_listing(sorted(others))}"
             words += f" given {code_listing(sorted(given))}" if given else ""
             causes = [edge for edge in self._graph.edges if edge.effect == target]
@@ -52,7 +55,7 @@ class Causes:
             )
             for name in variables[target]:
                 claim = Independent(name, others_names, given_names, in_each_bin, tuple(spans))
-                facts.append(_fact(claim, f"in the graph, {words}", f"`{target}` {origin}"))
+                facts.append(self._fact(claim, f"in the graph, {words}", f"`{target}` {origin}"))
         return facts[::-1]
 
     def _variables(self, stated: Sequence[Requirement]) -> dict[str, list[str]]:
@@ -67,7 +70,7 @@ class Causes:
         named += [(spec.score.name, SCORE)] if spec.score and any(map(names_score, stated)) else []
         variables: dict[str, list[str]] = {}
         for name, variable in named:
-            if node := self._graph.node(name):
+            if (node := self._graph.node(name)) and node not in self._kept.fixed:
                 variables.setdefault(node, []).append(variable)
         return variables
 
@@ -78,7 +81,7 @@ class Causes:
             cancelled: dict[str, Sequence[Equation]] = {}
             apart = []
             for name, source in nodes.items():
-                if source == node or not is_unconfounded(self.structure, source, node):
+                if source == node or not is_unconfounded(self._kept, source, node):
                     continue
                 if not self.structure.path(source, node):
                     apart.append(name)
@@ -91,13 +94,20 @@ class Causes:
                 spans = tuple(dict.fromkeys(each.span for name in names for each in cancelled.get(name, ())))
                 claim = Independent(role, names, (), in_each_bin, spans[-_MOST_MARKED:])
                 words = f"by the equations, `{node}` is independent of {code_listing(names)}"
-                yield _fact(claim, words, f"the effect of {code_listing(n for n in names if n in cancelled)} cancels")
+                yield self._fact(
+                    claim, words, f"the effect of {code_listing(n for n in names if n in cancelled)} cancels"
+                )
+
+    def _fact(self, claim: Independent, words: str, label: str) -> Requirement:
+        strata = tuple(name for name in claim.given if name not in (OUTCOME, DECISION))
+        words += " among the rows that `where` keeps" if self._spec.filters else ""
+        return Requirement(claim.spans[0], words, (claim,), (), strata, because=label)
 
     def compares(self, attribute: str) -> bool:
         """Whether the graph alone gives every group of `attribute` the same treatment."""
         target = self._spec.decision or self._spec.score
         ends = self._graph.node(attribute), self._graph.node(target.name) if target else None
-        return bool(ends[0] and ends[1] and ends[0] != ends[1] and self.structure.is_separated([ends[0]], [ends[1]]))
+        return bool(ends[0] and ends[1] and ends[0] != ends[1] and self._kept.is_separated([ends[0]], [ends[1]]))
 
     def against_worldviews(self) -> Iterator[Diagnostic]:
         spec, construct = self._spec, self._graph.construct
@@ -107,15 +117,20 @@ class Causes:
             worldview, source = spec.worldview_of(attribute.name), self._graph.node(attribute.name)
             if not (construct and worldview and source):
                 continue
-            if worldview.all_equal and (path := self.structure.path(source, construct)):
+            if worldview.all_equal and (path := self._open_path(source, construct)):
                 claim = f"the groups of `{attribute.name}` are equal in `{construct}`"
                 advice = "drop `+ wae`, or make the construct something that comes before these causes"
                 yield self._contradiction(worldview.span, claim, path, advice)
             is_faithful = worldview.measurement == "wysiwyg"
-            if is_faithful and target and (path := self.structure.path(source, target, avoiding=[construct])):
+            if is_faithful and target and (path := self._open_path(source, target, construct)):
                 claim = f"`{target}` measures `{construct}` alike for every group"
                 advice = "an outcome that is skewed by group is what `worldview structural_bias` describes"
                 yield self._contradiction(worldview.span, claim, path, advice)
+
+    def _open_path(self, source: str, target: str, *avoiding: str) -> list[str] | None:
+        """Nothing passes through a node that `where` pins to one value."""
+        fixed = self._kept.fixed
+        return None if fixed & {source, target} else self.structure.path(source, target, {*avoiding, *fixed})
 
     def _contradiction(self, span: Span, claim: str, path: list[str], advice: str) -> Diagnostic:
         return diagnose(
@@ -131,8 +146,3 @@ class Causes:
 
 def _is_binned(attribute: Attribute) -> bool:
     return any(isinstance(test, Ordered) for group in attribute.groups for test in group.tests or ())
-
-
-def _fact(claim: Independent, words: str, label: str) -> Requirement:
-    strata = tuple(name for name in claim.given if name not in (OUTCOME, DECISION))
-    return Requirement(claim.spans[0], words, (claim,), (), strata, because=label)

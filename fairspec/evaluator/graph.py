@@ -7,6 +7,7 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from fairspec.causal.criteria import judge_on_graph
 from fairspec.causal.implications import Implication, implications
+from fairspec.causal.selection import among_kept, columns_outside
 from fairspec.causal.structure import Structure
 from fairspec.data.sample import Sample
 from fairspec.diagnostics import Diagnostic, diagnose
@@ -33,6 +34,7 @@ LEAST_COVARIANCE = 0.01
 class GraphAudit:
     def __init__(self, spec: Spec, graph: Graph) -> None:
         self._spec, self._graph, self._structure = spec, graph, Structure.of(graph)
+        self._kept = among_kept(spec, self._structure)
         self._implied: list[Implication] = []
         self._pairs_left = 0
         self._breaches: list[Diagnostic] = []
@@ -48,7 +50,7 @@ class GraphAudit:
         spec = self._spec
         declared = (*spec.attributes, spec.outcome, spec.continuous_outcome, spec.score, spec.decision)
         foremost = {each.name for each in declared if each}
-        implied, self._pairs_left = implications(self._structure, observed, foremost, MOST_PAIRS)
+        implied, self._pairs_left = implications(self._kept, observed, foremost, MOST_PAIRS)
         self._implied = [each for each in implied if not self._holds_by_definition(each)]
         return list(dict.fromkeys(node for each in self._implied for node in (each.first, each.second, *each.given)))
 
@@ -84,16 +86,18 @@ class GraphAudit:
             message = "the graph was not tested on the data"
         why = list(self._gaps(sample, untested))
         if not self._implied and not self._pairs_left:
-            why.append("it implies no independence among the columns that the data has")
+            kept = ", in the rows that `where` keeps" if self._kept.fixed else ""
+            why.append(f"it implies no independence among the columns that the data has{kept}")
         if rest := [_pair(each) for each, _ in broken[MOST_WARNINGS:]]:
             why.append(f"also contradicted: {listing(rest)}")
         yield diagnose("graph-tested", message, self._graph.span, why=why)
 
     def _holds_by_definition(self, implied: Implication) -> bool:
         """A label cannot vary while every column that its condition reads is fixed."""
+        fixed = {*implied.given, *self._kept.fixed}
         return any(
             label.name in (implied.first, implied.second)
-            and all(self._graph.node(column) in implied.given for column in columns_in(label.condition))
+            and all(self._graph.node(column) in fixed for column in columns_in(label.condition))
             for label in (self._spec.outcome, self._spec.decision)
             if label
         )
@@ -125,6 +129,10 @@ class GraphAudit:
         if found.incomplete:
             why.append(
                 f"{percent(found.incomplete)} lack one of these values; leaving them out can also relate the two"
+            )
+        if outside := columns_outside(self._spec):
+            why.append(
+                f"`where` selects on {code_listing(outside)}, which the graph leaves out; that can also relate the two"
             )
         first, second = self._origin(implied.first), self._origin(implied.second)
         is_forwards = self._structure.path(first, second)

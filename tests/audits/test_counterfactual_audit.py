@@ -207,3 +207,29 @@ def test_the_interface_refuses_what_it_cannot_do():
         fairspec.counterfactuals(spec_of(), data, across="sex")
     with pytest.raises(fairspec.SpecError, match="inputs"):
         fairspec.counterfactuals(fairspec.parse("protected race\nscore s"), data)
+
+
+@pytest.mark.parametrize("where", ["x > 0.5", "y > 0", "hired"])
+def test_no_equation_is_fitted_on_rows_selected_by_its_result(where):
+    result = judged(spec_of(more=f"decision hired = s >= 0.5\nwhere {where}"), simulate())
+    assert (result.verdict, result.value) == ("inconclusive", None)
+    assert "distorted by a `where`" in result.reason
+
+
+def test_no_equation_is_fitted_across_a_collider_that_where_opens():
+    spec = spec_of("latent u\n u -> x\n race, u -> z\n race -> x -> s", more="where z > 0")
+    assert "confounded in the rows that `where` keeps" in judged(spec, simulate(), lambda rows: rows.x).reason
+
+
+@pytest.mark.parametrize(
+    ("graph", "where", "kept"),
+    [
+        (CHAIN, "z > 0", "z > 0"),
+        (CHAIN, "y is not missing", "y == y"),
+        ("latent u, v\n x := (race == b) + u\n y := x / 2 - 2 * (race == b) + z + v\n x, y, z -> s", "y > 0", "y > 0"),
+    ],
+)
+def test_a_where_that_biases_no_fit_gives_the_true_change(graph, where, kept):
+    data = simulate()
+    true = sum((simulate(race=to).s - data.s).abs() for to in "ab")[data.eval(kept)].mean()
+    assert judged(spec_of(graph, more=f"where {where}"), data).value == pytest.approx(true, rel=0.04)

@@ -23,11 +23,20 @@ class Model:
             for node, causes in parents.items()
             for values in product((0, 1), repeat=len(causes))
         }
-        self.joint = Counter()
+        self.joint, self.clauses = Counter(), []
         for values in product((0, 1), repeat=len(parents)):
             world = dict(zip(parents, values, strict=True))
             yes = {node: chances[node, tuple(world[cause] for cause in parents[node])] for node in parents}
             self.joint[tuple(world[n] for n in NODES)] += prod(yes[n] if world[n] else 1 - yes[n] for n in parents)
+
+    def keep(self, clauses):
+        """Condition on each clause, which a spec reads as Python does once the groups' names are numbers."""
+        names = {"A0": 0, "A1": 1, "B0": 0, "B1": 1}
+        test = " and ".join(f"({clause})" for clause in clauses).replace("`", "")
+        rows = [row for row in self.joint if eval(test, names, dict(zip(NODES, row, strict=True)))]
+        total = sum(self.joint[row] for row in rows)
+        self.joint = Counter({row: self.joint[row] / total for row in rows})
+        self.clauses = clauses
 
     def mass(self, **values):
         return sum(p for row, p in self.joint.items() if all(row[NODES.index(n)] == v for n, v in values.items()))
@@ -37,6 +46,7 @@ class Model:
         entries += [f"{first} <-> {second}" for first, second in self.confounded]
         entries += [f"{node} -> after_{node}" for node in NODES]
         declared = "protected a { A0, A1 }\nprotected b { B0, B1 }\noutcome y\ndecision d\n"
+        declared += "".join(f"where {clause}\n" for clause in self.clauses)
         return declared + "causal {\n" + "\n".join(entries) + "\n}\n"
 
 

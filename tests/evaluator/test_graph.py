@@ -185,3 +185,21 @@ def test_many_strong_causes_raise_few_false_alarms():
         frame = frame.assign(**{end: frame.sum(axis=1) + random.normal(size=500) / 2 for end in "ay"})
         alarms += measured("causal {\n p, q, r, s, t -> a, y\n}", frame, *"pqrst").p_value < 0.05
     assert alarms <= 3
+
+
+def test_where_on_a_collider_contradicts_nothing():
+    a, y, noise = np.random.default_rng(0).normal(size=(3, 4000))
+    frame = pd.DataFrame({"a": a > 0, "y": y, "z": 2 * (a > 0) + y + noise / 2})
+    collider = "protected a\ncausal {\n a, y -> z\n}\n"
+    assert found(collider, frame[frame.z > 1])
+    assert "in the rows that `where` keeps" in note(collider + "where z > 1", frame)
+    (warning,) = found(collider + "where applied", frame.assign(applied=frame.z > 1))
+    assert "`where` selects on `applied`, which the graph leaves out" in warning.why[-1]
+
+
+@pytest.mark.parametrize(("edge", "pairs"), [(0, []), (1, ["`a` and `y` are related in the data"])])
+def test_where_that_pins_a_node_holds_it_fixed(edge, pairs):
+    frame = chain(4000, 0).assign(z=lambda rows: rows.z.round())
+    frame["y"] = frame.z + edge * (frame.a == "M") + np.random.default_rng(1).normal(size=4000)
+    assert [each.message for each in found(CHAIN + "where z == 1", frame)] == pairs
+    assert note(CHAIN + "where z == 1", frame).startswith("1 test")

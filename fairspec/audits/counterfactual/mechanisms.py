@@ -13,6 +13,7 @@ from fairspec.audits.columns import Floats
 from fairspec.audits.counterfactual.fitted import Fit
 from fairspec.audits.counterfactual.nodes import NotIdentifiedError, Values, World, observed
 from fairspec.audits.counterfactual.stated import is_separable, nodes_in, recovered, recoveries, right_side
+from fairspec.causal.selection import among_kept
 from fairspec.causal.structure import Structure
 from fairspec.diagnostics.wording import code_listing, counted, percent
 from fairspec.model.spec import Equation, Grouping, Spec
@@ -39,6 +40,8 @@ class Mechanisms:
         stops = {*self.sources, *held}
         self.reached = {node for source in self.sources for node in structure.effects(source, held)} - stops
         needed = set(outputs).union(*(structure.sources(node, stops) for node in outputs if node not in stops))
+        # A row that lacks one of these has no counterfactual, whether or not a `where` drops it.
+        self._kept = among_kept(spec, structure, missing_by_chance=needed)
         order = list(nx.topological_sort(structure.dag))
         self.exposed = [node for node in order if node in self.reached and node in needed]
         self._changing = {*self.sources, *self.exposed}
@@ -146,17 +149,32 @@ class Mechanisms:
         causes = [each for each in self.graph.nodes if dag.has_edge(each, node)]
         known = [each for each in causes if each not in self._unknown]
         changing = self._changing.intersection(known)
-        backdoors = dag.copy()
-        backdoors.remove_edges_from((each, node) for each in changing)
-        if not nx.is_d_separator(backdoors, changing, {node}, set(known) - changing):
+        if bias := self._bias(node, changing, set(known) - changing):
             raise NotIdentifiedError(
-                f"the effect of {code_listing(sorted(changing))} on `{node}` is confounded by something that is not "
-                f"in the data, so it cannot be fitted; give `{node}` an equation"
+                f"the effect of {code_listing(sorted(changing))} on `{node}` is {bias}, so it cannot be fitted; "
+                f"give `{node}` an equation"
             )
         parents = [self.sources.get(each, each) for each in known]
         fit = self._fits[node] = Fit(node, parents, {*changing, *self.grouping}, self.actual, weight)
         self.is_fitted = True
         self.notes.append(_fitted_words(fit, [each for each in causes if each in self._unknown]))
+
+    def _bias(self, node: str, changing: set[str], steady: set[str]) -> str | None:
+        """Why a fit on the kept rows would not find the effect of the `changing` parents."""
+        kept = self._kept
+        if kept.fixed & {node, *kept.effects(node)}:
+            return f"distorted by a `where` that selects on `{node}` or on an effect of it"
+        if _is_backdoor_blocked(kept, node, changing, steady):
+            return None
+        if _is_backdoor_blocked(self._structure, node, changing, steady):
+            return "confounded in the rows that `where` keeps"
+        return "confounded by something that is not in the data"
+
+
+def _is_backdoor_blocked(structure: Structure, node: str, changing: set[str], steady: set[str]) -> bool:
+    backdoors = structure.dag.copy()
+    backdoors.remove_edges_from((each, node) for each in changing)
+    return nx.is_d_separator(backdoors, changing, {node}, (steady | structure.fixed) - changing)
 
 
 def without_rounding(before: Floats, after: Floats) -> Floats:
