@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple
 
 from fairspec.causal.equations import Expansion, expand, open_path
@@ -13,7 +14,8 @@ from fairspec.diagnostics.wording import code_listing, exact, listing
 from fairspec.model.claims import Counterfactual
 from fairspec.model.spec import Graph, Requirement, Spec
 
-_MOST_MARKS = 12
+MOST_PATHS = 10
+_MOST_MARKS = 30
 
 
 class GraphFinding(NamedTuple):
@@ -26,6 +28,17 @@ class GraphFinding(NamedTuple):
     """Every edge on a path that breaks the requirement."""
 
 
+class _Breach(NamedTuple):
+    """How the attributes of one grouping change the model's result."""
+
+    change: Intervention
+    paths: list[list[str]]
+    """One that is shown to carry an effect, then the shortest others: more than `MOST_PATHS` if there are more."""
+    edges: frozenset[tuple[str, str]]
+    why: list[str]
+    equations_used: frozenset[str]
+
+
 def judge_on_graph(spec: Spec, requirement: Requirement, structure: Structure) -> GraphFinding:
     """Judge unawareness or counterfactual fairness, with no tolerance."""
     graph, model, (claim,) = spec.graph, spec.decision or spec.score, requirement.claims
@@ -36,13 +49,14 @@ def judge_on_graph(spec: Spec, requirement: Requirement, structure: Structure) -
         return _unawareness(spec, graph, requirement, structure, sources)
     target = str(graph.node(model.name))
     changes = (Intervention(spec, structure, grouping, target, claim.allowing) for grouping in groupings)
-    findings = [_counterfactual(change, requirement, sources) for change in changes]
-    worst = min(findings, key=lambda finding: (False, None, True).index(finding.holds))
-    return worst._replace(
-        summary="; ".join(dict.fromkeys(each.summary for each in findings if each.holds == worst.holds)),
-        equations_used=frozenset(node for each in findings for node in each.equations_used),
-        unfair_edges=frozenset().union(*(each.unfair_edges for each in findings)),
-    )
+    results = [_counterfactual(change) for change in changes]
+    used = frozenset(node for each in results for node in each.equations_used)
+    if breaches := [each for each in results if isinstance(each, _Breach)]:
+        return _unfair_paths(breaches, requirement, sources)._replace(equations_used=used)
+    findings = [each for each in results if isinstance(each, GraphFinding)]
+    holds = True if all(each.holds for each in findings) else None
+    summary = "; ".join(dict.fromkeys(each.summary for each in findings if each.holds == holds))
+    return GraphFinding(holds, summary, equations_used=used)
 
 
 def _unawareness(
@@ -52,68 +66,110 @@ def _unawareness(
     direct = [(a, b) for a in sources for b in targets if a == b or structure.dag.has_edge(a, b)]
     if not direct:
         return GraphFinding(True, f"{code_listing(targets)} cannot see {code_listing(sources, 'or')}")
-    source, target = direct[0]
-    summary = f"`{source}` is an input of `{target}`"
-    others = [node for node in graph.nodes if node in structure.dag.pred[target] and node not in sources]
+    seen = {target: inputs for target in targets if (inputs := [a for a, b in direct if b == target])}
+    summary = "; ".join(
+        f"{code_listing(inputs, most=MOST_PATHS)} {'are inputs' if inputs[1:] else 'is an input'} of `{target}`"
+        for target, inputs in seen.items()
+    )
+    unwanted = code_listing(dict.fromkeys(source for source, _ in direct), most=MOST_PATHS)
+    parents = {node for target in seen for node in structure.dag.pred[target]}.difference(sources, seen)
+    others = [node for node in graph.nodes if node in parents]
     diagnostic = diagnose(
         "protected-input",
         summary,
         requirement.span,
         "the model may not see a protected attribute",
-        also=[mark for pair in direct[:_MOST_MARKS] for mark in _marks(graph, list(pair))],
+        also=_marks(graph, [list(pair) for pair in direct]),
         help=[
-            f"take `{source}` out of the model" + (f"; it may keep {code_listing(others)}" if others else ""),
+            f"take {unwanted} out of the model" + (f"; it may keep {code_listing(others)}" if others else ""),
             "other inputs may still stand in for it, which `counterfactual_fairness` checks",
         ],
     )
     return GraphFinding(False, summary, diagnostic, unfair_edges=frozenset(direct))
 
 
-def _counterfactual(change: Intervention, requirement: Requirement, protected: list[str]) -> GraphFinding:
+def _counterfactual(change: Intervention) -> GraphFinding | _Breach:
     structure, target, names = change.structure, change.target, code_listing(change.sources)
     if target not in change.exposed and target not in change.sources:
         allowed = sorted(change.held & change.upstream)
         but = f" except through {code_listing(allowed, 'or')}" if allowed else ""
         return GraphFinding(True, f"no path leads from {names} to `{target}`{but}")
-    carriers, why, used = change.exposed | set(change.sources), [], frozenset[str]()
-    if not (path := open_path(change)):
-        expansion = expand(change)
-        if expansion and target not in expansion.varying:
-            summary = f"the equations show that the effects of {names} on `{target}` cancel"
-            return GraphFinding(True, summary, equations_used=frozenset(each.node for each in expansion.used))
-        if not (individual := find_individual(change)):
-            summary = f"the effects of {names} on `{target}` were neither proved to cancel nor shown to change it"
-            return GraphFinding(None, summary)
-        carriers = expansion.varying if expansion else carriers
-        still = {node for node in change.order if individual.actual[node] == individual.changed[node]}
-        path = min(filter(None, (structure.path(each, target, still) for each in set(change.sources) - still)), key=len)
-        why, used = _what_is_left(change, expansion, individual, path), frozenset(change.equations)
-    blocked = set(structure.dag) - carriers
-    carriers &= structure.sources(target, blocked) | {target}
-    edges = frozenset((cause, node) for node in carriers for cause in carriers.intersection(structure.dag.pred[node]))
-    summary = (
-        f"`{path[0]}` reaches `{target}`: {' -> '.join(path if len(path) < 12 else [*path[:5], '...', *path[-5:]])}"
-    )
+    if path := open_path(change):
+        # The verdict needs no algebra, but equations may clear some of the other paths.
+        expansion = expand(change) if change.exposed & change.equations.keys() else None
+        return _breach(change, expansion, path, [], frozenset())
+    expansion = expand(change)
+    if expansion and target not in expansion.varying:
+        summary = f"the equations show that the effects of {names} on `{target}` cancel"
+        return GraphFinding(True, summary, equations_used=frozenset(each.node for each in expansion.used))
+    moves = [move for source in change.sources for move in expansion.moves(source)] if expansion else []
+    if not (individual := find_individual(change, moves)):
+        summary = f"the effects of {names} on `{target}` were neither proved to cancel nor shown to change it"
+        return GraphFinding(None, summary)
+    moved = {node for node in change.order if individual.actual[node] != individual.changed[node]}
+    path = next(structure.paths([each for each in change.sources if each in moved], target, moved & change.exposed))
+    why = _what_is_left(change, expansion, individual, path)
+    return _breach(change, expansion, path, why, frozenset(change.equations))
+
+
+def _breach(
+    change: Intervention, expansion: Expansion | None, path: list[str], why: list[str], used: frozenset[str]
+) -> _Breach:
+    """What the equations prove to stay the same starts no unfair path, and carries none."""
+    structure, target = change.structure, change.target
+    sources = [source for source in change.sources if expansion is None or expansion.moves(source)]
+    carriers = change.exposed & expansion.varying if expansion else change.exposed
+    others = (each for each in structure.paths(sources, target, carriers) if each != path)
+    # Only the nodes that lead on to the target through other carriers lie on a path.
+    carriers = carriers & {target, *structure.sources(target, set(structure.dag) - carriers)}
+    causes = carriers.union(sources)
+    edges = frozenset((cause, node) for node in carriers for cause in causes.intersection(structure.dag.pred[node]))
+    return _Breach(change, [path, *islice(others, MOST_PATHS)], edges, why, used)
+
+
+def _unfair_paths(breaches: list[_Breach], requirement: Requirement, protected: list[str]) -> GraphFinding:
+    change = breaches[0].change
+    # Each grouping has its first path named before any has a second.
+    firsts = [each.paths[0] for each in breaches]
+    rest = sorted((path for each in breaches for path in each.paths[1:]), key=len)
+    found = [list(path) for path in dict.fromkeys(map(tuple, [*firsts, *rest]))]
+    paths, target = found[:MOST_PATHS], change.target
+    names = code_listing(dict.fromkeys(source for each in breaches for source in each.change.sources))
+    starts = code_listing(dict.fromkeys(path[0] for path in paths), "or")
+    why = list(dict.fromkeys(line for each in breaches for line in each.why))
+    why = why or [f"someone of another {starts}, and otherwise the same, could get another `{target}`"]
+    why += [f"another unfair path: {_arrows(path)}" for path in paths[1:]]
+    if len(found) > MOST_PATHS:
+        why.append(f"there are more paths than these {MOST_PATHS}; `fairspec graph` marks them all")
     diagnostic = diagnose(
         "unfair-path",
-        summary,
+        _reaches(paths[0]),
         requirement.span,
         f"`{target}` may not change with {names}",
-        also=_marks(change.graph, path),
-        why=why or [f"someone of another `{path[0]}`, and otherwise the same, could get another `{target}`"],
-        help=_advice(change, protected, path),
+        also=_marks(change.graph, paths),
+        why=why,
+        help=_advice(change, protected, paths),
     )
-    return GraphFinding(False, summary, diagnostic, used, edges)
+    summary = "; ".join(dict.fromkeys(map(_reaches, firsts)))
+    return GraphFinding(False, summary, diagnostic, unfair_edges=frozenset().union(*(each.edges for each in breaches)))
 
 
-def _marks(graph: Graph, path: list[str]) -> list[Label]:
+def _reaches(path: list[str]) -> str:
+    return f"`{path[0]}` reaches `{path[-1]}`: {_arrows(path)}"
+
+
+def _arrows(path: list[str]) -> str:
+    return " -> ".join(path if len(path) < 12 else [*path[:5], "...", *path[-5:]])
+
+
+def _marks(graph: Graph, paths: list[list[str]]) -> list[Label]:
     steps: dict[Span, list[str]] = {}
-    for edge in edges_along(graph, path)[:_MOST_MARKS]:
+    for edge in edges_along(graph, *paths)[:_MOST_MARKS]:
         steps.setdefault(edge.span, []).append(f"{edge.cause} -> {edge.effect}")
     return [Label(span, ", ".join(texts)) for span, texts in steps.items()]
 
 
-def _advice(change: Intervention, protected: Collection[str], path: list[str]) -> list[str]:
+def _advice(change: Intervention, protected: Collection[str], paths: list[list[str]]) -> list[str]:
     spec, graph, structure = change.spec, change.graph, change.structure
     model = {graph.node(each.name) for each in (spec.score, spec.decision) if each}
     unusable = {*model, *(each.name for each in (spec.outcome, spec.continuous_outcome) if each), *protected}
@@ -125,8 +181,10 @@ def _advice(change: Intervention, protected: Collection[str], path: list[str]) -
     advice = [f"safe inputs: {code_listing(observed)}" if observed else "no observed node in the graph is a safe input"]
     if latent:
         advice.append(f"the latent {code_listing(latent)} would be safe, if it can be inferred")
-    if between := [node for node in path[1:-1] if node not in model and node not in protected]:
-        advice.append(f"if the effect through `{between[-1]}` is legitimate, list it after `allowing`")
+    between = ([node for node in path[1:-1] if node not in model and node not in protected] for path in paths)
+    if last := dict.fromkeys(nodes[-1] for nodes in between if nodes):
+        through = code_listing(last, "or", MOST_PATHS)
+        advice.append(f"if the effect through {through} is legitimate, list it after `allowing`")
     return advice
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fairspec.catalog.expression import walk
 from fairspec.causal.structure import Structure
-from fairspec.causal.worlds import Intervention, Membership, indicator, work_out
+from fairspec.causal.worlds import Intervention, Membership, Move, indicator, work_out
 from fairspec.model.spec import Equation, NodeValue, Spec
 
 if TYPE_CHECKING:
@@ -80,6 +80,20 @@ class Expansion:
             if len({terms[node] for terms in self._terms}) > 1:
                 self.varying.add(node)
         self.used = tuple(used)
+
+    def moves(self, source: str) -> list[Move]:
+        """Changes of `source` alone, with the other sources held, that are not proved to leave the target as it was.
+
+        Any change of several sources is a series of such steps, so one of them shows its effect.
+        """
+        place, found = self._change.sources.index(source), []
+        starts: dict[tuple[Membership, ...], tuple[tuple[Membership, ...], Term]] = {}
+        for world, terms in zip(self._worlds, self._terms, strict=True):
+            others, term = world[:place] + world[place + 1 :], terms[self._change.target]
+            start, start_term = starts.setdefault(others, (world, term))
+            if term != start_term:
+                found.append((start, world))
+        return found
 
     def effect(self, node: str, before: Membership, after: Membership) -> str | None:
         """What a change of groups adds to `node`, if that can be written briefly."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from fairspec.catalog.expression import ARITHMETIC, walk
-from fairspec.causal.worlds import UNNAMED, Intervention, Membership, indicator, telling_values, work_out
+from fairspec.causal.worlds import UNNAMED, Intervention, Membership, Move, indicator, telling_values, work_out
 from fairspec.model.conditions import ColumnPair, InGroups, Test, Truth, compare, holds, tests_in
 from fairspec.model.spec import NodeValue
 from fairspec.model.values import Value, number_value, value_of
@@ -29,10 +29,10 @@ class Individual(NamedTuple):
     changed: dict[str, State]
 
 
-def find_individual(change: Intervention) -> Individual | None:
-    """One whose score stays in its declared range, if the search meets any."""
+def find_individual(change: Intervention, moves: Sequence[Move]) -> Individual | None:
+    """One whose score stays in its declared range, if the search meets any. `moves` are the likely ones, if known."""
     score, fallback = change.spec.score, None
-    for found in _Search(change).individuals():
+    for found in _Search(change, moves).individuals():
         scores = [world.get(score.name) for world in found] if score else []
         low, high = score.extent if score and score.extent else (None, None)
         if low is None or high is None or all(low <= each <= high for each in scores if isinstance(each, Fraction)):
@@ -42,7 +42,7 @@ def find_individual(change: Intervention) -> Individual | None:
 
 
 class _Search:
-    def __init__(self, change: Intervention) -> None:
+    def __init__(self, change: Intervention, moves: Sequence[Move]) -> None:
         self._change, self._random, self._steps = change, Random(0), 0
         decision, graph = change.spec.decision, change.graph
         self._tests = list(tests_in(decision.condition)) if decision else []
@@ -52,6 +52,12 @@ class _Search:
         is_rule = decision and change.target == decision.name and reads == parents
         self._rule = decision.condition if decision and is_rule and change.target not in change.equations else None
         self._choices = {node: self._choices_of(node) for node in change.order}
+        possible = [set(self._choices[source]) for source in change.sources]
+        self._moves = [
+            move
+            for move in moves
+            if all(groups in each for world in move for groups, each in zip(world, possible, strict=True))
+        ]
         parts = sum(1 for each in change.equations.values() for _ in walk(each.expression))
         self._cost = len(change.order) + parts
 
@@ -113,7 +119,16 @@ class _Search:
                 least = -scale * parts if attempt >= len(_SCALES) else 0
                 first, second = (Fraction(self._random.randint(least, scale * parts), parts) for _ in range(2))
             person[node] = first, second
-        return person
+        return person | self._one_change(person, attempt)
+
+    def _one_change(self, person: Person, attempt: int) -> Person:
+        """Groups of which only one changes, since changes of two attributes can undo each other."""
+        sources = self._change.sources
+        if self._moves and attempt % 2:
+            before, after = self._random.sample(self._random.choice(self._moves), 2)
+            return dict(zip(sources, zip(before, after, strict=True), strict=True))
+        moving = sources[attempt // 2 % len(sources)]
+        return {source: (person[source][0], person[source][0]) for source in sources if source != moving}
 
     def _live(self, person: Person) -> Individual:
         change = self._change

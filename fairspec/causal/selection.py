@@ -18,7 +18,7 @@ def among_kept(spec: Spec, structure: Structure, missing_by_chance: Collection[s
     """
     pinned: set[str] = set()
     edges: list[Pair] = []
-    for clause in (clause for each in spec.filters for clause in _clauses(each.condition)):
+    for clause in where_clauses(spec):
         parents = sorted({node for column in columns_in(clause) for node in _nodes_of(spec, column) or [_OUTSIDE]})
         if _asks_for_a_value(clause) and all(node in missing_by_chance for node in parents):
             continue
@@ -38,8 +38,12 @@ def columns_outside(spec: Spec) -> list[str]:
     return [column for column in dict.fromkeys(columns) if not _nodes_of(spec, column)]
 
 
-def _clauses(condition: Condition) -> Iterator[Condition]:
+def where_clauses(spec: Spec) -> list[Condition]:
     """The parts that must all hold. Each selects by itself: `a and b` does not relate the two, as `a or b` does."""
+    return [clause for each in spec.filters for clause in _clauses(each.condition)]
+
+
+def _clauses(condition: Condition) -> Iterator[Condition]:
     match condition:
         case Logic("and", parts) | Logic("not", (Logic("not", parts),)):
             for part in parts:

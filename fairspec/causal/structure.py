@@ -1,15 +1,31 @@
-"""Paths and separation. Nothing here enumerates paths, so each question costs one pass over the edges."""
+"""Paths and separation. Each question, and each path that is asked for, costs at most one pass over the edges."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
-from itertools import combinations, pairwise
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import combinations, count, pairwise
+from typing import NamedTuple
 
 import networkx as nx
 
 from fairspec.model.spec import Edge, Graph
 
 Pair = tuple[str, str]
+
+
+class _Trail(NamedTuple):
+    """A path so far. Paths that begin alike share their beginning."""
+
+    node: str
+    before: _Trail | None = None
+
+    def nodes(self) -> list[str]:
+        found, trail = [self.node], self
+        while trail.before:
+            trail = trail.before
+            found.append(trail.node)
+        return found[::-1]
 
 
 class Structure:
@@ -42,6 +58,33 @@ class Structure:
         except nx.NetworkXNoPath:
             return None
 
+    def paths(self, sources: Sequence[str], target: str, through: Collection[str]) -> Iterator[list[str]]:
+        """The directed paths whose inner nodes are all in `through`, shortest first. There may be very many.
+
+        This is A* search. It knows exactly how far each node is from `target`, so it follows no dead end.
+        """
+        distances, inner = {target: 0}, [target]
+        for node in inner:
+            for cause in self.dag.pred[node]:
+                if cause not in distances:
+                    distances[cause] = distances[node] + 1
+                    inner += [cause] if cause in through else []
+        onward = set(inner)
+        # Among paths of one length the latest is taken first, so that one is finished before the next is begun.
+        pending: list[tuple[int, int, _Trail]] = []
+        latest = count(0, -1)
+        for source in reversed(sources):
+            if source in distances:
+                heappush(pending, (distances[source], next(latest), _Trail(source)))
+        while pending:
+            length, _, trail = heappop(pending)
+            if trail.node == target:
+                yield trail.nodes()
+                continue
+            steps = length - distances[trail.node] + 1
+            for effect in reversed([each for each in self.dag.succ[trail.node] if each in onward]):
+                heappush(pending, (steps + distances[effect], next(latest), _Trail(effect, trail)))
+
     def sources(self, node: str, stopping_at: Collection[str] = ()) -> set[str]:
         """The ancestors of `node`, found without going back past any of `stopping_at`."""
         return self._reach(node, stopping_at, backwards=True)
@@ -68,7 +111,8 @@ class Structure:
         return found
 
 
-def edges_along(graph: Graph, path: list[str]) -> list[Edge]:
-    steps = {pair: place for place, pair in enumerate(pairwise(path))}
+def edges_along(graph: Graph, *paths: list[str]) -> list[Edge]:
+    pairs = dict.fromkeys(pair for path in paths for pair in pairwise(path))
+    steps = {pair: place for place, pair in enumerate(pairs)}
     along = (edge for edge in graph.edges if (edge.cause, edge.effect) in steps)
     return sorted(along, key=lambda edge: steps[edge.cause, edge.effect])

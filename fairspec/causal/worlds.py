@@ -20,6 +20,9 @@ from fairspec.model.values import Value, value_of
 Membership = tuple[tuple[str, str], ...]
 """A group for each attribute on one node. A node has several attributes when they share a column."""
 
+Move = tuple[tuple[Membership, ...], tuple[Membership, ...]]
+"""The groups of each source of an intervention, before it and after it."""
+
 UNNAMED = ("another group`", "one group`")  # No spec can write a name that holds a backtick.
 T = TypeVar("T")
 

@@ -1,5 +1,7 @@
 """Effects that cancel, effects that are left, and those that cannot be decided."""
 
+from itertools import product
+
 import pytest
 
 import fairspec
@@ -10,6 +12,7 @@ from fairspec.causal.structure import Structure
 RACE = "protected race { Black, White }\n"
 TWO = RACE + "protected sex { F, M }\n"
 AGES = "protected band = age { young < 25, old = * }\nprotected senior = age { young < 65, old = * }\n"
+MANY = "".join(f"protected {name} {{ no, yes }}\n" for name in "abcefghij")
 SQUARINGS = "x0 := race + u + 2; " + "".join(f"x{n + 1} := x{n} * x{n}; " for n in range(60))
 
 
@@ -43,6 +46,17 @@ def judged(*parts):
         ("protected race { A, B, C }\n", "y := (race == A) + (race == B) + (race == C)", "", True),
         ("protected race\n", "y := (race == A) + (race == B)", "", False),
         (TWO, "y := race * sex", "across race * sex", False),
+        (TWO, "y := race + sex - 2 * race * sex", "across race * sex", False),
+        (TWO, "y := race + sex - 2 * race * sex", "across race", False),
+        (TWO, "y := race - sex", "across race * sex", False),
+        (TWO, "x := race - sex; y := x + sex", "across race * sex", False),
+        (TWO + "decision d = y >= 700\n", "y := u + abs(race - sex) / 1000", "across race * sex", False),
+        (
+            MANY,
+            "y := a * (1 - b) * c * (1 - e) * f * (1 - g) * h * i * (1 - j)",
+            f"across {' * '.join('abcefghij')}",
+            False,
+        ),
         (TWO, "x := race * sex + u; y := x - sex * race", "across race * sex", True),
         (TWO, "y := race * ((sex == F) + (sex == M)) - race", "across race", True),
         (AGES, "y := (band == old) - (senior == old)", "", False),
@@ -74,3 +88,11 @@ def test_cancelling_equations_are_those_on_the_paths():
     structure = Structure.of(spec.graph)
     assert [each.node for each in cancelling_equations(spec, "race", "y", structure)] == ["x", "y"]
     assert cancelling_equations(spec, "race", "z", structure) is None
+
+
+def test_every_function_of_three_attributes_is_unfair_unless_it_is_constant():
+    corners = [" * ".join(each) for each in product(*((name, f"(1 - {name})") for name in "abc"))]
+    head = "".join(f"protected {name} {{ no, yes }}\n" for name in "abc")
+    for values in list(product((0, 1), repeat=8))[::5]:
+        terms = " + ".join(f"{value} * {corner}" for value, corner in zip(values, corners, strict=True))
+        assert judged(head, f"y := {terms}", "across a * b * c").holds is (len(set(values)) == 1), values

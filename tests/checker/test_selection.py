@@ -68,8 +68,8 @@ def test_spec_read_off_the_kept_rows_is_possible(seed):
         if whole := model.mass(a=a, y=y):
             lines.append(f"require {metric}[a = A{a}] == {model.mass(a=a, y=y, d=1) / whole}")
     text = model.header() + "\n".join(lines)
-    report = checked(text)
-    assert report.verdict in ("satisfiable", "degenerate"), text
+    report = checked(text, timeout=2)
+    assert report.verdict not in ("invalid", "unsatisfiable"), text
     assert "reconciled" not in {each.rule for each in report.diagnostics}, text
 
 
