@@ -10,8 +10,23 @@ from random import Random
 from typing import NamedTuple
 
 from fairspec.catalog.expression import ARITHMETIC, walk
+from fairspec.causal.selection import where_clauses
 from fairspec.causal.worlds import UNNAMED, Intervention, Membership, Move, indicator, telling_values, work_out
-from fairspec.model.conditions import ColumnPair, InGroups, Test, Truth, compare, holds, tests_in
+from fairspec.model.conditions import (
+    ColumnPair,
+    Condition,
+    InGroups,
+    IsMissing,
+    OneOf,
+    Ordered,
+    Test,
+    Truth,
+    UnfitValueError,
+    columns_in,
+    compare,
+    holds,
+    tests_in,
+)
 from fairspec.model.spec import NodeValue
 from fairspec.model.values import Value, number_value, value_of
 
@@ -30,7 +45,10 @@ class Individual(NamedTuple):
 
 
 def find_individual(change: Intervention, moves: Sequence[Move]) -> Individual | None:
-    """One whose score stays in its declared range, if the search meets any. `moves` are the likely ones, if known."""
+    """One whom `where` keeps, and whose score stays in its declared range if the search meets any such.
+
+    `moves` are the changes of group that are worth trying, where the algebra knows them.
+    """
     score, fallback = change.spec.score, None
     for found in _Search(change, moves).individuals():
         scores = [world.get(score.name) for world in found] if score else []
@@ -52,6 +70,13 @@ class _Search:
         is_rule = decision and change.target == decision.name and reads == parents
         self._rule = decision.condition if decision and is_rule and change.target not in change.equations else None
         self._choices = {node: self._choices_of(node) for node in change.order}
+        self._where = [clause for clause in where_clauses(change.spec) if all(map(self._can_tell, tests_in(clause)))]
+        self._where_on: dict[str, list[Condition]] = {}
+        """The clauses that read one node alone."""
+        for clause in self._where:
+            if len(columns := columns_in(clause)) == 1:
+                self._where_on.setdefault(str(graph.node(columns[0])), []).append(clause)
+        self._kept_states = {node: self._kept_states_of(node) for node in self._where_on}
         possible = [set(self._choices[source]) for source in change.sources]
         self._moves = [
             move
@@ -72,7 +97,7 @@ class _Search:
                 found = self._live(person)
                 if self._rule and not self._differs(found):
                     found = self._near_threshold(person, found, self._draw(attempt + 3))
-                if self._differs(found):
+                if self._differs(found) and self._meets(self._where, found.actual):
                     yield found
 
     def _differs(self, found: Individual) -> bool:
@@ -98,13 +123,46 @@ class _Search:
         tests = [test for test in self._tests if self._rule and self._change.graph.node(test.column) == node]
         values = [value for test in tests for value in telling_values(test)]
         values += map(value_of, self._change.mentioned.get(node, ()))
-        choices: list[State] = [value.text if value.number is None else value.number for value in values]
+        choices = list(map(_state_of, values))
         labels = [each.name for each in (self._change.spec.outcome, self._change.spec.decision) if each]
         if any(isinstance(each, str) for each in choices):
             return [*choices, UNNAMED[0]]
         if node in labels or any(isinstance(test, Truth) for test in tests):
             return _YES_OR_NO
         return [*choices, *_YES_OR_NO] if choices else []
+
+    def _can_tell(self, test: Test) -> bool:
+        """Whether a person's states say how a test of `where` comes out. Any other clause is taken to keep them."""
+        change = self._change
+        labels = {each.name: each.condition for each in (change.spec.outcome, change.spec.decision) if each}
+        for node in map(change.graph.node, columns_in(test)):
+            if node not in self._choices or not isinstance(labels.get(node, Truth(node)), Truth):
+                return False
+            if any(each.groups for each in change.attributes.get(node, ())) and not isinstance(test, InGroups):
+                return False
+        is_date = isinstance(test, Ordered) and test.limit.number is None
+        is_rating = isinstance(test, OneOf) and bool(test.levels)
+        return not (is_date or is_rating or isinstance(test, IsMissing))
+
+    def _kept_states_of(self, node: str) -> list[State]:
+        """Some states that `where` lets the node have, since a random one is seldom among them."""
+        clauses = self._where_on[node]
+        values = [value for clause in clauses for test in tests_in(clause) for value in telling_values(test)]
+        values += map(value_of, "01")
+        states = list(map(_state_of, values))
+        if attributes := self._change.attributes.get(node):
+            names = [group.name for group in attributes[0].groups] or [value.text for value in values]
+            states = [((attributes[0].name, name),) for name in names] if len(attributes) == 1 else []
+        for candidates in (self._choices[node], states):
+            if kept := [state for state in candidates if self._meets(clauses, {node: state})]:
+                return kept
+        return []
+
+    def _meets(self, clauses: list[Condition], world: dict[str, State]) -> bool:
+        try:
+            return all(holds(clause, partial(self._passes, world)) for clause in clauses)
+        except UnfitValueError:
+            return False
 
     def _draw(self, attempt: int) -> Person:
         """Early people have small, round numbers, which are the easiest to read."""
@@ -118,6 +176,8 @@ class _Search:
             else:
                 least = -scale * parts if attempt >= len(_SCALES) else 0
                 first, second = (Fraction(self._random.randint(least, scale * parts), parts) for _ in range(2))
+            if self._kept_states.get(node) and not self._meets(self._where_on[node], {node: first}):
+                first = self._random.choice(self._kept_states[node])
             person[node] = first, second
         return person | self._one_change(person, attempt)
 
@@ -168,6 +228,10 @@ class _Search:
             owners = {each.name for each in self._change.spec.attributes if each.groups == test.groups}
             return any(name in owners and group in test.names for name, group in state)
         return test.test(_value(state))
+
+
+def _state_of(value: Value) -> State:
+    return value.text if value.number is None else value.number
 
 
 def _value(state: State) -> Value:

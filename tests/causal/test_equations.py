@@ -96,3 +96,28 @@ def test_every_function_of_three_attributes_is_unfair_unless_it_is_constant():
     for values in list(product((0, 1), repeat=8))[::5]:
         terms = " + ".join(f"{value} * {corner}" for value, corner in zip(values, corners, strict=True))
         assert judged(head, f"y := {terms}", "across a * b * c").holds is (len(set(values)) == 1), values
+
+
+@pytest.mark.parametrize(
+    ("where", "body", "holds"),
+    [
+        ("dept == law", "y := u + race * (dept == law)", False),
+        ("dept == art", "y := u + race * (dept == law)", None),
+        ("dept == art", "y := u + race * (1 - (dept == law))", False),
+        ("dept == art\nprotected dept", "y := u + race * (1 - (dept == law))", False),
+        ("dept == art\nprotected dept { law, math, art }", "y := u + race * (1 - (dept == law))", False),
+        ("dept != law\nprotected dept { law, math, art }", "y := u + race * (dept == law)", None),
+        ("not flag", "y := u + race * flag", None),
+        ("flag", "y := u + race * flag", False),
+        ("u >= 0", "y := race * (abs(u) - u)", None),
+        ("u < 0", "y := race * (abs(u) - u)", False),
+        ("u > 50000 and v >= 18 and v <= 19 and year == 2020", "y := u + race * v * year", False),
+        ("race == White and u != unknown and other > 3", "y := u + race", False),
+        ("x > 100", "x := u + race; y := x + race", False),
+        ('day > "2020-01-01" and u is not missing', "day -> u; y := u + race", False),
+        ("age > 30\nprotected age { young < 25, old = * }", "y := race * (age == old)", False),
+        ("o\noutcome o = status == paid", "y := race * o", False),
+    ],
+)
+def test_only_a_person_whom_where_keeps_shows_an_effect(where, body, holds):
+    assert judged(f"{RACE}where {where}\n", body, "across race").holds is holds
