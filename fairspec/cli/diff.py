@@ -6,13 +6,15 @@ from pathlib import Path
 import click
 
 from fairspec.checker.run import DEFAULT_TIMEOUT
-from fairspec.cli.output import SpecPath, find_specs, style_for
+from fairspec.cli.moves import versions_of
+from fairspec.cli.output import SpecPath, find_specs, refuse_garbled, style_for
 from fairspec.cli.revisions import Revision
 from fairspec.comparison.report import DiffReport, SpecDiff
 from fairspec.comparison.run import added_or_deleted, compare
 from fairspec.diagnostics import FairspecError, SpecError, diagnose
 from fairspec.language.loading import load
 from fairspec.report.differences import diff_markdown, render_diff
+from fairspec.report.terminal import plain
 
 
 @click.command("diff", short_help="Prove what a change to a spec means.")
@@ -51,16 +53,23 @@ def _since(revision: Revision, name: str, paths: tuple[str, ...], timeout: float
         earlier = revision.specs_under(path)
         # A folder whose specs have all been deleted is no mistake, but one that never had any is.
         specs.update(earlier, find_specs([path]) if not earlier or any(Path(path).rglob("*.fair")) else ())
+    specs = set(map(os.path.normpath, specs))
     files = []
-    for path in sorted(set(map(os.path.normpath, specs))):
+    for old_path, new_path in versions_of(sorted(specs), revision):
+        refuse_garbled(filter(None, (old_path, new_path)))
+        if old_path and old_path not in specs:
+            note = f"note: `{old_path}` is gone since {name}, and a spec that you named may have replaced it"
+            click.echo(plain(note), err=True)
         try:
-            old = load(path, revision.read) if revision.has(path) else None
+            old = load(old_path, revision.read) if old_path else None
         except SpecError as failure:
             raise FairspecError(
-                diagnose("unreadable", f"`{path}` was invalid at {name}"), *failure.diagnostics
+                diagnose("unreadable", f"`{old_path}` was invalid at {name}"), *failure.diagnostics
             ) from None
-        if old and Path(path).exists():
-            files.append(compare(old, load(path), timeout))
+        if new_path is None:
+            assert old is not None
+            files.append(added_or_deleted(old, is_added=False))
         else:
-            files.append(added_or_deleted(old or load(path), is_added=old is None))
+            new = load(new_path)
+            files.append(compare(old, new, timeout) if old else added_or_deleted(new, is_added=True))
     return files

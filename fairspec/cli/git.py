@@ -6,6 +6,9 @@ from pathlib import Path
 
 from fairspec.diagnostics import FairspecError, diagnose
 
+SPECS = ":(top,icase)*.fair"
+"""A pathspec for every spec in the repository."""
+
 
 def git(*arguments: str, failure: str, help: str = "", folder: Path | None = None) -> bytes:
     """Its output. If it fails, raises `FairspecError` with `failure` as the message."""

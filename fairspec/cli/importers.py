@@ -5,18 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from fairspec.cli.git import git
+from fairspec.cli.git import SPECS, git
 from fairspec.diagnostics import SpecError
 from fairspec.language.loading import imported_path, text_of
 from fairspec.language.syntax.parsing import parse_document
-
-_SPECS = ":(top,icase)*.fair"
 
 
 def add_importers(paths: list[str]) -> list[str]:
     """`paths`, then each tracked spec that imports one of them or a spec being deleted, at any depth. None twice."""
     importers = defaultdict(list)
-    for spec in _git("ls-files", "-z", "--", _SPECS):
+    for spec in _git("ls-files", "-z", "--", SPECS):
         for imported in _imports(spec):
             importers[os.path.realpath(imported)].append(spec)
     found = {os.path.realpath(path): path for path in paths}
@@ -44,7 +42,7 @@ def _deleted() -> list[str]:
     """pre-commit never passes on a deleted file, nor the old name of a renamed one."""
     start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     change = ["--end-of-options", f"{start}...{end}"] if start and end else ["--cached"]
-    names = _git("diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=D", *change, "--", _SPECS)
+    names = _git("diff", "-z", "--name-only", "--no-renames", "--no-relative", "--diff-filter=D", *change, "--", SPECS)
     top = "".join(_git("rev-parse", "--show-cdup")).strip()
     return [os.path.realpath(top + name) for name in names]
 

@@ -4,7 +4,7 @@ import errno
 import os
 from pathlib import Path
 
-from fairspec.cli.git import git
+from fairspec.cli.git import SPECS, git
 
 
 class Revision:
@@ -27,6 +27,19 @@ class Revision:
         found = (file for file in self._files if file.suffix.lower() == ".fair" and file.is_relative_to(place))
         return [os.path.normpath(Path(path) / file.relative_to(place)) for file in found]
 
+    def deleted_specs(self) -> list[str]:
+        """Those anywhere in the repository that are gone since, whether or not that is committed or staged."""
+        gone = self._names("diff", "--name-only", "--no-renames", "--diff-filter=D", "-z", self._commit)
+        # `git rm --cached` leaves the file where it was.
+        return sorted(set(gone) - set(self._present()))
+
+    def added_specs(self) -> list[str]:
+        return [path for path in self._present() if not self.has(path)]
+
+    def name_of(self, path: str) -> str:
+        """One spelling for each file: its path from the working folder."""
+        return os.path.relpath(self._located(Path(path)))
+
     def has(self, path: str) -> bool:
         return self._located(Path(path)) in self._files
 
@@ -39,6 +52,14 @@ class Revision:
         mode, _, blob = self._files[place]
         text = self._git("cat-file", "blob", blob).decode()
         return self.read(place.parent / text, links + 1) if mode == "120000" else text
+
+    def _present(self) -> list[str]:
+        listed = self._names("ls-files", "--cached", "--others", "--exclude-standard", "-z")
+        return [path for path in dict.fromkeys(listed) if Path(path).is_file()]
+
+    def _names(self, *arguments: str) -> list[str]:
+        listed = self._git(*arguments, "--", SPECS).split(b"\0")[:-1]
+        return [os.path.relpath(self._top / os.fsdecode(name)) for name in listed]
 
     def _located(self, path: Path) -> Path:
         return Path(os.path.realpath(path.parent), path.name)

@@ -166,7 +166,12 @@ def test_base_sees_deleted_and_added_specs(repository, fairspec_command):
     (repository / "team a/loans.fair").rename(repository / "moved.fair")
     assert verdicts(fairspec_command, "team a") == (1, ["weaker"])
     (repository / "moved.fair").write_text('import "policy.fair"\n')
-    assert verdicts(fairspec_command, "moved.fair") == (0, ["stricter"])
+    assert verdicts(fairspec_command, "moved.fair") == (1, ["changed"])
+
+
+def test_base_calls_a_new_spec_stricter_if_none_is_gone(repository, fairspec_command):
+    (repository / "added.fair").write_text('import "policy.fair"\n')
+    assert verdicts(fairspec_command, "added.fair") == (0, ["stricter"])
 
 
 @pytest.mark.parametrize(("revision", "path"), [("nope", "."), ("--output=x", "."), ("HEAD", "mistyped.fair")])
