@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 
+from fairspec.causal.spelling import misspelt_nodes
 from fairspec.checker.beliefs import reconciled
 from fairspec.checker.budget import Budget
 from fairspec.checker.conflict import explain_conflict, failing_tier, minimal_conflict
@@ -84,7 +85,7 @@ class Check:
         elif premises.undecided and verdict != "unsatisfiable":
             verdict, self._witness, self._conflict = "unknown", None, []
         self._diagnostics[:0] = [*(diagnostic for _, diagnostic in premises.broken), *premises.undecided]
-        self._diagnostics += missing_worldview(self.spec)
+        self._diagnostics += [*misspelt_nodes(self.spec), *missing_worldview(self.spec)]
         return self._report(verdict)
 
     @property

@@ -8,6 +8,7 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from fairspec.causal.criteria import judge_on_graph
 from fairspec.causal.implications import Implication, implications
 from fairspec.causal.selection import among_kept, columns_outside
+from fairspec.causal.spelling import misspelt_nodes
 from fairspec.causal.structure import Structure
 from fairspec.data.sample import Sample
 from fairspec.diagnostics import Diagnostic, diagnose
@@ -56,6 +57,7 @@ class GraphAudit:
 
     def diagnostics(self, sample: Sample) -> Iterator[Diagnostic]:
         yield from self._breaches
+        yield from misspelt_nodes(self._spec, sample.absent)
         tested: dict[Implication, Dependence] = {}
         untested: dict[str, list[Implication]] = defaultdict(list)
         threads = ThreadpoolController()

@@ -23,4 +23,14 @@ RULES: tuple[Rule, ...] = (
         bad=_INSURER + "  red_car, mileage -> surcharge\n}\nrequire counterfactual_fairness",
         good=_INSURER + "  mileage -> surcharge\n}\nrequire counterfactual_fairness",
     ),
+    Rule(
+        "misspelt-node",
+        "warning",
+        "A node of the graph looks like a misspelling of another name.",
+        "Any new name in the graph is a new node, so a slip of the keyboard cuts a path, and a causal criterion may "
+        "then pass. The two names are one slip apart. Either they would, as one node, complete a path from a "
+        "protected attribute, or the other is a name that the spec uses and the graph lacks.",
+        bad=_INSURER + "  red_cra, mileage -> surcharge\n}\nrequire counterfactual_fairness",
+        good=_INSURER + "  red_car, mileage -> surcharge\n}\nrequire counterfactual_fairness allowing red_car",
+    ),
 )
