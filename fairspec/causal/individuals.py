@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -10,8 +10,23 @@ from random import Random
 from typing import NamedTuple
 
 from fairspec.catalog.expression import ARITHMETIC, walk
-from fairspec.causal.worlds import UNNAMED, Intervention, Membership, indicator, telling_values, work_out
-from fairspec.model.conditions import ColumnPair, InGroups, Test, Truth, compare, holds, tests_in
+from fairspec.causal.selection import where_clauses
+from fairspec.causal.worlds import UNNAMED, Intervention, Membership, Move, indicator, telling_values, work_out
+from fairspec.model.conditions import (
+    ColumnPair,
+    Condition,
+    InGroups,
+    IsMissing,
+    OneOf,
+    Ordered,
+    Test,
+    Truth,
+    UnfitValueError,
+    columns_in,
+    compare,
+    holds,
+    tests_in,
+)
 from fairspec.model.spec import NodeValue
 from fairspec.model.values import Value, number_value, value_of
 
@@ -29,10 +44,13 @@ class Individual(NamedTuple):
     changed: dict[str, State]
 
 
-def find_individual(change: Intervention) -> Individual | None:
-    """One whose score stays in its declared range, if the search meets any."""
+def find_individual(change: Intervention, moves: Sequence[Move]) -> Individual | None:
+    """One whom `where` keeps, and whose score stays in its declared range if the search meets any such.
+
+    `moves` are the changes of group that are worth trying, where the algebra knows them.
+    """
     score, fallback = change.spec.score, None
-    for found in _Search(change).individuals():
+    for found in _Search(change, moves).individuals():
         scores = [world.get(score.name) for world in found] if score else []
         low, high = score.extent if score and score.extent else (None, None)
         if low is None or high is None or all(low <= each <= high for each in scores if isinstance(each, Fraction)):
@@ -42,7 +60,7 @@ def find_individual(change: Intervention) -> Individual | None:
 
 
 class _Search:
-    def __init__(self, change: Intervention) -> None:
+    def __init__(self, change: Intervention, moves: Sequence[Move]) -> None:
         self._change, self._random, self._steps = change, Random(0), 0
         decision, graph = change.spec.decision, change.graph
         self._tests = list(tests_in(decision.condition)) if decision else []
@@ -52,6 +70,19 @@ class _Search:
         is_rule = decision and change.target == decision.name and reads == parents
         self._rule = decision.condition if decision and is_rule and change.target not in change.equations else None
         self._choices = {node: self._choices_of(node) for node in change.order}
+        self._where = [clause for clause in where_clauses(change.spec) if all(map(self._can_tell, tests_in(clause)))]
+        self._where_on: dict[str, list[Condition]] = {}
+        """The clauses that read one node alone."""
+        for clause in self._where:
+            if len(columns := columns_in(clause)) == 1:
+                self._where_on.setdefault(str(graph.node(columns[0])), []).append(clause)
+        self._kept_states = {node: self._kept_states_of(node) for node in self._where_on}
+        possible = [set(self._choices[source]) for source in change.sources]
+        self._moves = [
+            move
+            for move in moves
+            if all(groups in each for world in move for groups, each in zip(world, possible, strict=True))
+        ]
         parts = sum(1 for each in change.equations.values() for _ in walk(each.expression))
         self._cost = len(change.order) + parts
 
@@ -66,7 +97,7 @@ class _Search:
                 found = self._live(person)
                 if self._rule and not self._differs(found):
                     found = self._near_threshold(person, found, self._draw(attempt + 3))
-                if self._differs(found):
+                if self._differs(found) and self._meets(self._where, found.actual):
                     yield found
 
     def _differs(self, found: Individual) -> bool:
@@ -92,13 +123,46 @@ class _Search:
         tests = [test for test in self._tests if self._rule and self._change.graph.node(test.column) == node]
         values = [value for test in tests for value in telling_values(test)]
         values += map(value_of, self._change.mentioned.get(node, ()))
-        choices: list[State] = [value.text if value.number is None else value.number for value in values]
+        choices = list(map(_state_of, values))
         labels = [each.name for each in (self._change.spec.outcome, self._change.spec.decision) if each]
         if any(isinstance(each, str) for each in choices):
             return [*choices, UNNAMED[0]]
         if node in labels or any(isinstance(test, Truth) for test in tests):
             return _YES_OR_NO
         return [*choices, *_YES_OR_NO] if choices else []
+
+    def _can_tell(self, test: Test) -> bool:
+        """Whether a person's states say how a test of `where` comes out. Any other clause is taken to keep them."""
+        change = self._change
+        labels = {each.name: each.condition for each in (change.spec.outcome, change.spec.decision) if each}
+        for node in map(change.graph.node, columns_in(test)):
+            if node not in self._choices or not isinstance(labels.get(node, Truth(node)), Truth):
+                return False
+            if any(each.groups for each in change.attributes.get(node, ())) and not isinstance(test, InGroups):
+                return False
+        is_date = isinstance(test, Ordered) and test.limit.number is None
+        is_rating = isinstance(test, OneOf) and bool(test.levels)
+        return not (is_date or is_rating or isinstance(test, IsMissing))
+
+    def _kept_states_of(self, node: str) -> list[State]:
+        """Some states that `where` lets the node have, since a random one is seldom among them."""
+        clauses = self._where_on[node]
+        values = [value for clause in clauses for test in tests_in(clause) for value in telling_values(test)]
+        values += map(value_of, "01")
+        states = list(map(_state_of, values))
+        if attributes := self._change.attributes.get(node):
+            names = [group.name for group in attributes[0].groups] or [value.text for value in values]
+            states = [((attributes[0].name, name),) for name in names] if len(attributes) == 1 else []
+        for candidates in (self._choices[node], states):
+            if kept := [state for state in candidates if self._meets(clauses, {node: state})]:
+                return kept
+        return []
+
+    def _meets(self, clauses: list[Condition], world: dict[str, State]) -> bool:
+        try:
+            return all(holds(clause, partial(self._passes, world)) for clause in clauses)
+        except UnfitValueError:
+            return False
 
     def _draw(self, attempt: int) -> Person:
         """Early people have small, round numbers, which are the easiest to read."""
@@ -112,8 +176,19 @@ class _Search:
             else:
                 least = -scale * parts if attempt >= len(_SCALES) else 0
                 first, second = (Fraction(self._random.randint(least, scale * parts), parts) for _ in range(2))
+            if self._kept_states.get(node) and not self._meets(self._where_on[node], {node: first}):
+                first = self._random.choice(self._kept_states[node])
             person[node] = first, second
-        return person
+        return person | self._one_change(person, attempt)
+
+    def _one_change(self, person: Person, attempt: int) -> Person:
+        """Groups of which only one changes, since changes of two attributes can undo each other."""
+        sources = self._change.sources
+        if self._moves and attempt % 2:
+            before, after = self._random.sample(self._random.choice(self._moves), 2)
+            return dict(zip(sources, zip(before, after, strict=True), strict=True))
+        moving = sources[attempt // 2 % len(sources)]
+        return {source: (person[source][0], person[source][0]) for source in sources if source != moving}
 
     def _live(self, person: Person) -> Individual:
         change = self._change
@@ -153,6 +228,10 @@ class _Search:
             owners = {each.name for each in self._change.spec.attributes if each.groups == test.groups}
             return any(name in owners and group in test.names for name, group in state)
         return test.test(_value(state))
+
+
+def _state_of(value: Value) -> State:
+    return value.text if value.number is None else value.number
 
 
 def _value(state: State) -> Value:

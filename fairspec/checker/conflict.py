@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from fairspec.catalog.expression import EVERYONE
 from fairspec.checker.beliefs import Belief, belief_labels, beliefs_behind, implied
 from fairspec.checker.describing import demand_words
 from fairspec.checker.independences import as_parities
@@ -12,7 +13,8 @@ from fairspec.checker.repairs import least_tolerance, lines_to_drop
 from fairspec.checker.unfinished import Unfinished
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import listing
-from fairspec.model.spec import Requirement
+from fairspec.model.spec import Filter, Requirement, Spec
+from fairspec.solve.population import Population
 
 Bad = Literal["degenerate", "unsatisfiable"]
 
@@ -41,6 +43,15 @@ def minimal_conflict(
 def unexplained(inquiry: Inquiry, conflict: list[Requirement], verdict: Bad) -> Diagnostic:
     message = f"no {'useful ' * (verdict == 'degenerate')}predictor {_meets(conflict, 'fits what the spec declares')}"
     return diagnose(verdict, message, also=_labels(conflict), path=inquiry.spec.path)
+
+
+def _narrowing_filters(spec: Spec) -> list[Filter]:
+    """Those that rule out some kind of person altogether."""
+
+    def kinds(filters: tuple[Filter, ...]) -> int:
+        return len(Population(spec.model_copy(update={"filters": filters}), ()).kinds(EVERYONE, ()))
+
+    return [each for each in spec.filters if kinds((each,)) < kinds(())]
 
 
 def _meets(conflict: list[Requirement], unasked: str) -> str:
@@ -95,13 +106,18 @@ def explain_conflict(
         repairs.append(least_tolerance(inquiry, requirements, conflict))
     offered = [repair for repair in repairs if repair]
 
+    advice = [("or " if place else "") + repair.help for place, repair in enumerate(offered)]
+    advice = advice or ["loosen or drop an `assume`"] * bool(assumed)
+    labels = _labels(conflict)
+    if not conflict and (narrowing := _narrowing_filters(inquiry.spec)):
+        labels = [Label(each.span, "keeps people by their decision or outcome", primary=True) for each in narrowing]
+        advice = ["drop this `where`, so that the others are judged too; `ppv` is about the selected alone anyway"]
     return diagnose(
         verdict,
         message,
-        also=[*_labels(conflict), *dict.fromkeys(label for belief in beliefs for label in belief_labels(belief))],
+        also=[*labels, *dict.fromkeys(label for belief in beliefs for label in belief_labels(belief))],
         path=inquiry.spec.path,
         why=why,
-        help=[("or " if place else "") + repair.help for place, repair in enumerate(offered)]
-        or (["loosen or drop an `assume`"] if assumed else []),
+        help=advice,
         fixes=[fix for repair in offered for fix in repair.fixes],
     )

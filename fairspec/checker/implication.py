@@ -9,8 +9,8 @@ from fairspec.catalog.expression import Expression, Number, Operation, Pick, Sco
 from fairspec.checker.beliefs import minimal
 from fairspec.checker.describing import line_words
 from fairspec.checker.inquiry import PATIENCE, Inquiry, Tier, is_sat, names_score
+from fairspec.checker.restating import is_restated
 from fairspec.checker.unfinished import Unfinished
-from fairspec.comparison.restating import is_restated
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.model.conditions import columns_in
 from fairspec.model.spec import Requirement, Spec

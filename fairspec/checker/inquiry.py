@@ -162,7 +162,8 @@ class Inquiry:
         return [(scale, scopes) for scale, scopes in found if scopes]
 
     def _has_both_outcomes(self, group: Scope) -> bool:
-        return bool(self.spec.outcome) and self.population.rate(group) not in _ONE_OUTCOME
+        outcomes = {kind.outcome for kind in self.population.kinds(group, ())}
+        return len(outcomes) == 2 and self.population.rate(group) not in _ONE_OUTCOME
 
     def tier(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[InEach]:
         if tier == "any":

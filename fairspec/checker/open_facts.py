@@ -1,9 +1,10 @@
 """Whether a `satisfiable` verdict leans on facts that the spec leaves open."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.expression import Pick, Scope, walk
 from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import listing, percent
@@ -26,13 +27,18 @@ class OpenFacts:
             scopes = [*inquiry.groups([each]), *(demand.scopes[0] for demand in inquiry.demands(each))]
             self._groupings |= {dimensions_of(s): each.span for s in scopes if dimensions_of(s) not in self._groupings}
         self._unsettled = False
+        stated = (*requirements, *inquiry.assumptions)
+        picks = (p for each in stated for c in each.group_claims for p in walk(c.expression) if isinstance(p, Pick))
+        self._mixes_groups = any(picks) or any(each.given or () in each.across or not each.across for each in stated)
+        """Whether something is asked of everyone, or of strata, so that groups are weighed against each other."""
+        self._tries = 4 if self._mixes_groups else 2
 
     def base_rates(self) -> Iterator[Diagnostic]:
         ranged = (
             t for t in self._population.tables if t.kind == "base_rates" and any(e.low < e.high for e in t.entries)
         )
         for table in ranged:
-            for trial in _corners({entry.scope: (entry.low, entry.high) for entry in table.entries}):
+            for trial in _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})[: self._tries]:
                 if self._turns("base_rates", table.dimensions, trial, "useful"):
                     message = "the verdict holds at some of the declared base rates, and not at others"
                     why = f"no useful predictor meets the requirements at {_words(trial)}"
@@ -54,7 +60,7 @@ class OpenFacts:
             return None
         attempts: list[tuple[Interval, Tier]] = [(_ORDINARY, "useful"), (_EXTREME, "useful")]
         for ends, tier in [*attempts, (_ORDINARY, "plausible")] if self._is_plausible else attempts:
-            for trial in _corners(dict.fromkeys(lacking, ends)):
+            for trial in _corners(dict.fromkeys(lacking, ends))[: self._tries if self._mixes_groups else 1]:
                 if self._turns("base_rates", grouping, trial, tier):
                     table = f"`base_rates {_written(grouping)} {{ ... }}`" if grouping else "`base_rates`"
                     return diagnose(
@@ -67,7 +73,8 @@ class OpenFacts:
         return None
 
     def shares(self) -> Iterator[Diagnostic]:
-        if not self._inquiry.session.weighs_groups(self._inquiry.question(self._requirements, "useful")):
+        question = self._inquiry.question(self._requirements, "useful")
+        if not (self._mixes_groups and self._inquiry.session.weighs_groups(question)):
             return
         tabled = {tuple(sorted(table.dimensions)): table.span for table in self._population.tables}
         for grouping, span in (tabled | self._groupings).items():
@@ -116,12 +123,19 @@ class OpenFacts:
     def _turns(self, kind: str, grouping: Grouping, trial: Trial, tier: Tier) -> bool:
         """Whether these figures fit the other beliefs, and leave no predictor of the tier."""
         other = with_figures(self._inquiry, kind, grouping, trial)
-        if kind == "shares":
+        is_refuted = False
+        if kind == "base_rates":
+            own = (
+                replace(r, across=tuple(g for g in r.across if {*g, *r.given} >= {*grouping}))
+                for r in self._requirements
+            )
+            status = other.ask([each for each in own if each.across], tier, roughly=True).status
+            self._unsettled |= status == "unknown"
+            is_refuted = status == "unsat"
+        if not is_refuted and self._mixes_groups:
             plain = [each for each in self._requirements if not any(map(reads_bins, each.group_claims))]
-            return other.ask(plain, tier, aim="relax").status == "unsat" and other.admits((), "any")
-        status = other.ask(self._requirements, tier, roughly=True).status
-        self._unsettled |= status == "unknown"
-        return status == "unsat" and other.admits((), "any")
+            is_refuted = other.ask(plain, tier, aim="relax").status == "unsat"
+        return is_refuted and other.admits((), "any")
 
     def _finish(self) -> None:
         if self._unsettled:

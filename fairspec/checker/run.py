@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from fairspec.causal.spelling import misspelt_nodes
 from fairspec.checker.beliefs import reconciled
 from fairspec.checker.conflict import explain_conflict, failing_tier, minimal_conflict, unexplained
 from fairspec.checker.inquiry import DEFAULT_TIMEOUT, Inquiry, Tier, UnsettledError
@@ -129,7 +130,7 @@ class Check:
         if witness := self._witness:
             replay(witness, self._inquiry, self._requirements, "useful" if verdict == "satisfiable" else "any")
         diagnostics = [*(diagnostic for _, diagnostic in premises.broken), *premises.undecided]
-        diagnostics += [*self._diagnostics, *(so_far or ()), *missing_worldview(spec)]
+        diagnostics += [*self._diagnostics, *(so_far or ()), *misspelt_nodes(spec), *missing_worldview(spec)]
         is_complete = verdict == "satisfiable" and so_far is None and not self._unfinished
         looked_for = [rule.name for rule in (*checking.RULES, *worldviews.RULES)] if is_complete else []
         if spec.decision and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.claims):

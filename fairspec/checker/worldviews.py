@@ -14,6 +14,7 @@ from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
 from fairspec.model.claims import OUTCOME, Independent, Individual, Parity
 from fairspec.model.spec import Attribute, Requirement, Spec, Worldview
+from fairspec.solve.demands import reads_bins
 
 _SUITS_WYSIWYG = "`equalized_odds` suits this worldview: it allows a perfect predictor, and never widens the gap"
 _SUITS_BIAS = "`demographic_parity`, `four_fifths` and `counterfactual_fairness` do not rely on the outcome"
@@ -113,9 +114,11 @@ class Worldviews:
             inquiry = with_figures(inquiry, "base_rates", (attribute.name,), {g: (x, x) for g, x in rates.items()})
         justified = max(rates.values()) - min(rates.values())
         wider = [gap_beyond(inquiry, ends, justified + tolerance)]
-        if not (
-            inquiry.admits(self._decided, "any", wider, roughly=True) and inquiry.admits(self._decided, "any", wider)
-        ):
+        if not inquiry.admits(self._decided, "any", wider, roughly=True):
+            return
+        # A limit on everyone, or the groups in between, may still rule it out.
+        on_decisions = [each for each in self._decided if not any(map(reads_bins, each.group_claims))]
+        if inquiry.ask(on_decisions, "any", wider, aim="relax").status == "unsat":
             return
         why = "selection rates may differ by more than the base rates do"
         if not is_open and (widest := widest_gap(inquiry, self._decided, ends)) is not None:

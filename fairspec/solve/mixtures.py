@@ -1,53 +1,78 @@
 """What holds of a union of groups because it holds of each of them.
 
 A ratio of two sums, such as `ppv`, lies for a union between its values for the parts. So a band or a limit that holds
-for every region also holds for everyone. A relaxation that forgets how groups overlap can keep this much.
+for every region also holds for everyone. So that need not be asked, and a relaxation that forgets how groups overlap can
+keep it.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from fairspec.catalog.expression import Expression, Named, Number, Operation, Scope, Total
+from fairspec.catalog.expression import Apply, Expression, Named, Number, Operation, Scope, Total
+from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.solve.demands import Alike, Demand, InEach
 from fairspec.solve.population import Population, dimensions_of, projected
 
 
 def with_unions(demand: Demand, unions: Iterable[Scope], population: Population) -> Demand:
     """`demand`, also asked of those of `unions` that are made up wholly of its own groups."""
-    if isinstance(demand, InEach):
-        is_kept = isinstance(demand.claim.right, Number) and _is_ratio_of_sums(demand.claim.left)
-    elif isinstance(demand, Alike):
-        is_kept = not demand.claim.in_each_bin and _is_ratio_of_sums(demand.claim.metric)
-    else:
+    if not isinstance(demand, InEach | Alike) or not _holds_for_unions(demand.claim):
         return demand
-    fine = set(map(dimensions_of, demand.scopes))
-    if not is_kept or len(fine) != 1:
-        return demand
-    (dimensions,) = fine
-    candidates = [union for union in unions if set(dimensions_of(union)) < set(dimensions)]
-    left_out = set(population.scopes(dimensions)).difference(demand.scopes)
-    broken = {projected(scope, names) for scope in left_out for names in set(map(dimensions_of, candidates))}
-    added = tuple(union for union in candidates if union not in broken and population.is_inhabited(union))
+    added = _unions_of(demand.scopes, unions, population)
     return replace(demand, scopes=demand.scopes + added) if added else demand
 
 
-def _is_ratio_of_sums(expression: Expression) -> bool:
+def without_unions(demands: Sequence[Demand], population: Population) -> list[Demand]:
+    """Without those that the same claim about finer groups implies."""
+    alike: dict[GroupClaim, list[InEach | Alike]] = defaultdict(list)
+    for demand in demands:
+        if isinstance(demand, InEach) or (isinstance(demand, Alike) and demand.reference is None):
+            alike[demand.claim].append(demand)
+    implied: set[Demand] = set()
+    for claim, own in alike.items():
+        finest = max(own, key=lambda demand: len(demand.scopes[0]))
+        coarser = [demand for demand in own if len(demand.scopes[0]) < len(finest.scopes[0])]
+        if coarser and _holds_for_unions(claim):
+            whole = set(_unions_of(finest.scopes, (scope for each in coarser for scope in each.scopes), population))
+            implied.update(demand for demand in coarser if whole.issuperset(demand.scopes))
+    return [demand for demand in demands if demand not in implied]
+
+
+def _unions_of(parts: Sequence[Scope], unions: Iterable[Scope], population: Population) -> tuple[Scope, ...]:
+    if len(fine := set(map(dimensions_of, parts))) != 1:
+        return ()
+    (dimensions,) = fine
+    candidates = [union for union in unions if set(dimensions_of(union)) < set(dimensions)]
+    left_out = set(population.scopes(dimensions)).difference(parts)
+    broken = {projected(scope, names) for scope in left_out for names in set(map(dimensions_of, candidates))}
+    return tuple(union for union in candidates if union not in broken and population.is_inhabited(union))
+
+
+def _holds_for_unions(claim: GroupClaim) -> bool:
+    expression = claim.metric if isinstance(claim, Parity) else claim.left
     while isinstance(expression, Named):
         expression = expression.operand
-    if not (isinstance(expression, Operation) and expression.symbol == "/"):
+    if not (isinstance(expression, Operation) and expression.symbol == "/" and _is_sum(expression.right, ("mass",))):
         return False
-    return _is_sum(expression.left) and _is_sum(expression.right)
+    if isinstance(claim, Bound) and not isinstance(claim.right, Number):
+        return False
+    match expression.left:
+        case Apply("sum_over_bins", Apply("abs", Operation("-", Total(), Total()))):
+            # The parts' errors can only cancel.
+            return isinstance(claim, Bound) and "<" in claim.symbol
+    return _is_sum(expression.left, ("mass", "score"))
 
 
-def _is_sum(expression: Expression) -> bool:
-    """Of masses, with positive weights."""
+def _is_sum(expression: Expression, quantities: tuple[str, ...]) -> bool:
+    """With positive weights."""
     match expression:
         case Total():
-            return expression.quantity == "mass"
+            return expression.quantity in quantities
         case Named(_, operand):
-            return _is_sum(operand)
+            return _is_sum(operand, quantities)
         case Operation("+", left, right):
-            return _is_sum(left) and _is_sum(right)
+            return _is_sum(left, quantities) and _is_sum(right, quantities)
         case Operation("*", Number(weight), part) | Operation("*", part, Number(weight)):
-            return weight > 0 and _is_sum(part)
+            return weight > 0 and _is_sum(part, quantities)
     return False

@@ -13,7 +13,7 @@ from fairspec.solve.demands import ALL_BINS, Alike, Demand, Proportional, readin
 from fairspec.solve.encoding import Encoder
 from fairspec.solve.layout import Joint, Separate
 from fairspec.solve.local import nearest_to_start
-from fairspec.solve.mixtures import with_unions
+from fairspec.solve.mixtures import with_unions, without_unions
 from fairspec.solve.population import Population, table_of
 from fairspec.solve.problem import Choice, Piece, Problem, Solution, independent_parts
 from fairspec.solve.search import Aim, search
@@ -40,6 +40,7 @@ class Session:
         self._joint = cache(self._new_joint)
         self._with_unions = cache(partial(with_unions, population=population))
         self._paused: dict[tuple[tuple[Demand, ...], Aim, bool], Generator[None, None, Answer]] = {}
+        self._parts: dict[frozenset[Piece], Found] = {}
         self._settled: list[tuple[frozenset[Demand], Answer]] = []
 
     def decide(
@@ -88,7 +89,8 @@ class Session:
         """Each is also asked of the coarser groups that another, or a table of base rates, is about."""
         read = [scope for each in map(self._reading, demands) for scope in each.linked or each.groups]
         read += [e.scope for table in self.population.tables if table.kind == "base_rates" for e in table.entries]
-        return [self._with_unions(demand, tuple(dict.fromkeys(read))) for demand in demands]
+        unions = tuple(dict.fromkeys(read))
+        return [d if self._reading(d).score_detail == ALL_BINS else self._with_unions(d, unions) for d in demands]
 
     def _answer(self, demands: Sequence[Demand], aim: Aim, roughly: bool) -> Generator[None, None, Answer]:
         local = [demand for demand in demands if self._reading(demand).is_local]
@@ -100,7 +102,8 @@ class Session:
                 return None
             encoder = self._separate(detail) if roughly else session._encoder(demands, detail)
             groups = self._few(local, 2) if roughly else session._all_groups(demands)
-            found = yield from self._search(self._pieces(encoder, local if roughly else demands, groups), aim)
+            asked = local if roughly else without_unions(demands, self.population)
+            found = yield from self._search(self._pieces(encoder, asked, groups), aim)
             if isinstance(found, Solution):
                 witnesses.append(Witness(encoder.layout, groups or (), found))
             return found
@@ -198,7 +201,15 @@ class Session:
         return None if partition is None else dict.fromkeys(self.population.scopes(partition))
 
     def _search(self, pieces: list[Piece], aim: Aim) -> Search:
-        return all_of([search(part, self.budget, aim) for part in independent_parts(pieces)])
+        return all_of([self._remembered(part, aim) for part in independent_parts(pieces)])
+
+    def _remembered(self, problem: Problem, aim: Aim) -> Search:
+        """One question after another often differ in only one of their parts."""
+        key = frozenset(problem.pieces)
+        if aim == "centre" or self._parts.get(key) is None:
+            found = yield from search(problem, self.budget, aim)
+            self._parts[key] = found or self._parts.get(key)
+        return self._parts[key]
 
     def _pieces(self, encoder: Encoder, demands: Sequence[Demand], groups: Groups) -> list[Piece]:
         pieces = [encoder.layout.piece(scope) for scope in ([EVERYONE] if groups is None else groups)]
