@@ -170,6 +170,11 @@ def walk(expression: Expression) -> Iterator[Expression]:
             pending.append(part.operand)
 
 
+def denominators(expression: Expression) -> set[Expression]:
+    divisors = (part.right for part in walk(expression) if isinstance(part, Operation) and part.symbol == "/")
+    return {each for each in divisors if not isinstance(each, Number)}
+
+
 def named_metrics(expression: Expression) -> list[Named]:
     """The metrics that `expression` names itself, without those that they are made of."""
     match expression:

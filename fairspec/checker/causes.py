@@ -109,6 +109,11 @@ class Causes:
         ends = self._graph.node(attribute), self._graph.node(target.name) if target else None
         return bool(ends[0] and ends[1] and ends[0] != ends[1] and self._kept.is_separated([ends[0]], [ends[1]]))
 
+    def is_skewed_by_where(self, attribute: str) -> bool:
+        """Whether `where` may relate it to the outcome among those kept, whatever holds of everyone."""
+        ends = [self._graph.node(name) for name in (attribute, self._spec.outcome.name if self._spec.outcome else "")]
+        return bool(ends[0] and ends[1] and self._kept.fixed and not self._kept.is_separated([ends[0]], [ends[1]]))
+
     def against_worldviews(self) -> Iterator[Diagnostic]:
         spec, construct = self._spec, self._graph.construct
         outcome = spec.outcome or spec.continuous_outcome

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
-from fairspec.catalog.expression import Expression, Number, Operation, Pick, Scope, scopes_read, walk
+from fairspec.catalog.expression import Pick, Scope, denominators, scopes_read, walk
 from fairspec.checker.beliefs import minimal
 from fairspec.checker.describing import line_words
 from fairspec.checker.inquiry import PATIENCE, Inquiry, Tier, is_sat, names_score
@@ -32,17 +31,11 @@ def follows(
     stated = [d for each in premises if _judges_as_many(spec, each, conclusion) for d in unbound.demands(each)]
     asked: list[list[Demand]] = []
     for breach in _breaches(unbound, premises, conclusion):
-        own = _denominators(breach.demands[0].claim.expression)
-        asked.append([*(d for d in stated if not plainly or _denominators(d.claim.expression) <= own), breach])
+        own = denominators(breach.demands[0].claim.expression)
+        asked.append([*(d for d in stated if not plainly or denominators(d.claim.expression) <= own), breach])
     if any(unbound.session.decide(each, aim="find", roughly=True).witness for each in asked):
         return False
     return not any(is_sat(unbound.session.decide(each, PATIENCE, roughly=True)) for each in asked)
-
-
-@lru_cache(maxsize=256)
-def _denominators(expression: Expression) -> set[Expression]:
-    divisors = (part.right for part in walk(expression) if isinstance(part, Operation) and part.symbol == "/")
-    return {each for each in divisors if not isinstance(each, Number)}
 
 
 def _judges_as_many(spec: Spec, premise: Requirement, conclusion: Requirement) -> bool:

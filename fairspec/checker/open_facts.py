@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from fairspec.catalog.expression import Pick, Scope, walk
+from fairspec.catalog.expression import Pick, Scope, denominators, needs, walk
 from fairspec.checker.inquiry import Inquiry, Tier, UnsettledError
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import listing, percent
@@ -29,16 +29,20 @@ class OpenFacts:
         self._unsettled = False
         stated = (*requirements, *inquiry.assumptions)
         picks = (p for each in stated for c in each.group_claims for p in walk(c.expression) if isinstance(p, Pick))
-        self._mixes_groups = any(picks) or any(each.given or () in each.across or not each.across for each in stated)
+        self._has_picks = any(picks)
+        self._mixes_groups = self._has_picks or any(
+            each.given or () in each.across or not each.across for each in stated
+        )
         """Whether something is asked of everyone, or of strata, so that groups are weighed against each other."""
-        self._tries = 4 if self._mixes_groups else 2
 
     def base_rates(self) -> Iterator[Diagnostic]:
         ranged = (
             t for t in self._population.tables if t.kind == "base_rates" and any(e.low < e.high for e in t.entries)
         )
         for table in ranged:
-            for trial in _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})[: self._tries]:
+            for trial in _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})[
+                : 4 if self._mixes_groups else 2
+            ]:
                 if self._turns("base_rates", table.dimensions, trial, "useful"):
                     message = "the verdict holds at some of the declared base rates, and not at others"
                     why = f"no useful predictor meets the requirements at {_words(trial)}"
@@ -60,7 +64,7 @@ class OpenFacts:
             return None
         attempts: list[tuple[Interval, Tier]] = [(_ORDINARY, "useful"), (_EXTREME, "useful")]
         for ends, tier in [*attempts, (_ORDINARY, "plausible")] if self._is_plausible else attempts:
-            for trial in _corners(dict.fromkeys(lacking, ends))[: self._tries if self._mixes_groups else 1]:
+            for trial in _corners(dict.fromkeys(lacking, ends))[: 2 if self._has_picks else 1]:
                 if self._turns("base_rates", grouping, trial, tier):
                     table = f"`base_rates {_written(grouping)} {{ ... }}`" if grouping else "`base_rates`"
                     return diagnose(
@@ -123,24 +127,38 @@ class OpenFacts:
     def _turns(self, kind: str, grouping: Grouping, trial: Trial, tier: Tier) -> bool:
         """Whether these figures fit the other beliefs, and leave no predictor of the tier."""
         other = with_figures(self._inquiry, kind, grouping, trial)
-        is_refuted = False
+        if not other.admits((), "any"):
+            return False
         if kind == "base_rates":
-            own = (
-                replace(r, across=tuple(g for g in r.across if {*g, *r.given} >= {*grouping}))
-                for r in self._requirements
-            )
+            own = (_confined(each, grouping) for each in self._requirements)
             status = other.ask([each for each in own if each.across], tier, roughly=True).status
             self._unsettled |= status == "unknown"
-            is_refuted = status == "unsat"
-        if not is_refuted and self._mixes_groups:
-            plain = [each for each in self._requirements if not any(map(reads_bins, each.group_claims))]
-            is_refuted = other.ask(plain, tier, aim="relax").status == "unsat"
-        return is_refuted and other.admits((), "any")
+            if status == "unsat":
+                return True
+        linear = [_linear_part(each) for each in self._requirements]
+        linear = [each for each in linear if each.claims]
+        return self._mixes_groups and other.ask(linear, tier, aim="relax").status == "unsat"
 
     def _finish(self) -> None:
         if self._unsettled:
             self._unsettled = False
             raise UnsettledError
+
+
+def _confined(requirement: Requirement, grouping: Grouping) -> Requirement:
+    """What it asks of these groups or, failing that, of their parts."""
+    finer = tuple(each for each in requirement.across if {*each, *requirement.given} >= {*grouping})
+    same = tuple(each for each in finer if {*each, *requirement.given} == {*grouping})
+    return replace(requirement, across=same or finer)
+
+
+def _linear_part(requirement: Requirement) -> Requirement:
+    """The claims that are linear once the population is known: no score bin or decision is in a denominator."""
+    claims = (claim for claim in requirement.group_claims if not reads_bins(claim))
+    return replace(
+        requirement,
+        claims=tuple(c for c in claims if not any("decision" in needs(d) for d in denominators(c.expression))),
+    )
 
 
 def with_figures(inquiry: Inquiry, kind: str, grouping: Grouping, trial: Trial) -> Inquiry:

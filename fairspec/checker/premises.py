@@ -37,7 +37,7 @@ class Premises:
                 else self._is_for_solver(each)
             ):
                 self.requirements.append(each)
-        self.beliefs += worldview_facts(spec)
+        self.beliefs += worldview_facts(spec, lambda name: bool(self._causes and self._causes.is_skewed_by_where(name)))
         if self._causes:
             self.beliefs += self._causes.facts([*self.beliefs, *self.requirements])
             for equation in self._causes.unused_equations():

@@ -33,11 +33,11 @@ def missing_worldview(spec: Spec) -> Iterator[Diagnostic]:
         )
 
 
-def worldview_facts(spec: Spec) -> Iterator[Requirement]:
+def worldview_facts(spec: Spec, is_skewed: Callable[[str], bool]) -> Iterator[Requirement]:
     """Groups that are equal in a construct, which the outcome measures faithfully, have equal base rates."""
     for attribute in spec.attributes if spec.outcome else ():
         worldview = spec.worldview_of(attribute.name)
-        if worldview and worldview.all_equal and worldview.measurement == "wysiwyg":
+        if worldview and worldview.all_equal and worldview.measurement == "wysiwyg" and not is_skewed(attribute.name):
             claim = Independent(OUTCOME, (attribute.name,), (), False, (worldview.span,))
             words = f"`wysiwyg + wae` makes the outcome independent of `{attribute.name}`"
             yield Requirement(worldview.span, words, (claim,), (), because="equal groups, measured faithfully")

@@ -50,7 +50,7 @@ class Layout:
         self._places = {each.name: place for place, each in enumerate(segments)}
         self._known: dict[frozenset[Variable], Linear] = {}
         self._ranges: dict[frozenset[Variable], Interval] = {}
-        self._totals_known: dict[tuple[Total, Scope], Linear] = {}
+        self._totals_known: dict[tuple[object, Scope], Linear] = {}
 
     def new_variable(self, home: Piece, low: float = -math.inf, high: float = math.inf) -> Variable:
         home.variables.append(variable := Variable(len(self.homes), low, high))
@@ -65,7 +65,8 @@ class Layout:
         raise NotImplementedError
 
     def total(self, total: Total, scope: Scope) -> Linear:
-        if (total, scope) not in self._totals_known:
+        key = (total.quantity, total.outcome, total.decision)
+        if (key, scope) not in self._totals_known:
             group = tuple(pair for pair in scope if pair[0] != BIN)
             forms: dict[str | None, Linear] = defaultdict(dict)
             for variable, (outcome, decision, segment), mass, score in self.atoms(group):
@@ -74,8 +75,8 @@ class Layout:
                     forms[self._bin_of[segment.name] if segment and group != scope else None][variable] = weight
             # One pass serves every bin.
             for name in [each.name for each in self.population.spec.bins] if group != scope else [None]:
-                self._totals_known[total, narrowed(group, [(BIN, name)]) if name else group] = forms[name]
-        return self._totals_known[total, scope]
+                self._totals_known[key, narrowed(group, [(BIN, name)]) if name else group] = forms[name]
+        return self._totals_known[key, scope]
 
     def simplified(self, form: Linear) -> Linear:
         """A sum of cells in terms of what is known of it. This is what keeps `tpr` linear at a known base rate."""

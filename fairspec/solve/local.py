@@ -54,9 +54,14 @@ def local_search(problem: Problem, budget: Budget, tries: int, leads: list[Vecto
     return None
 
 
-def nearest_to_start(problem: Problem, budget: Budget) -> Solution | None:
-    """For a linear problem with no choices: the solution that moves the masses least from their ordinary values."""
-    lp, count = Programme(problem, problem.rows, budget), len(problem.variables)
+def nearest_to_start(problem: Problem, wishes: list[Row], budget: Budget) -> Solution | None:
+    """For a linear problem with no choices: the solution that moves the masses least from their ordinary values.
+
+    Before that, it comes as near as it can to the equalities that are its `wishes`.
+    """
+    lp, count = Programme(problem, [*problem.rows, *wishes], budget), len(problem.variables)
+    for sign in (1, -1):
+        lp.add_entries(np.arange(len(problem.rows), len(lp.rows)), lp.add_columns(len(wishes), np.inf, 10**4), sign)
     distances = lp.add_rows(count, 1, 1)
     lp.add_entries(distances, np.arange(count), 1)
     # Each further stretch costs more, so that no one group takes the whole of a correction.

@@ -1,8 +1,8 @@
 """What holds of a union of groups because it holds of each of them.
 
 A ratio of two sums, such as `ppv`, lies for a union between its values for the parts. So a band or a limit that holds
-for every region also holds for everyone. So that need not be asked, and a relaxation that forgets how groups overlap can
-keep it.
+for every region also holds for everyone. So that need not be asked, and a relaxation that forgets how groups overlap
+can keep it.
 """
 
 from collections import defaultdict

@@ -30,11 +30,11 @@ class Kind(NamedTuple):
 
 
 def dimensions_of(scope: Scope) -> tuple[str, ...]:
-    return tuple(dimension for dimension, _ in scope)
+    return tuple([dimension for dimension, _ in scope])
 
 
 def projected(scope: Scope, dimensions: Iterable[str]) -> Scope:
-    return tuple(pair for pair in scope if pair[0] in dimensions)
+    return tuple([pair for pair in scope if pair[0] in dimensions])
 
 
 def table_of(spec: Spec, kind: str, dimensions: Grouping, figures: Mapping[Scope, Interval]) -> BeliefTable:

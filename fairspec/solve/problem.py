@@ -7,7 +7,6 @@ import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 Exact = int | Fraction
@@ -43,9 +42,15 @@ def value_if_constant(form: Linear) -> Exact | None:
 
 
 def scaled(form: Linear, factor: Exact) -> Linear:
-    if factor == 1:
-        return form
-    return {each: factor if weight == 1 else weight * factor for each, weight in form.items()} if factor else {}
+    if factor == 1 or not factor:
+        return form if factor else {}
+    # The cells of a sum mostly share one coefficient, and multiplying fractions is slow.
+    result, last, product = {}, None, factor
+    for each, weight in form.items():
+        if weight is not last:
+            last, product = weight, weight * factor
+        result[each] = product
+    return result
 
 
 def added(form: Linear, other: Linear, factor: Exact = 1) -> Linear:
@@ -80,13 +85,21 @@ def as_float(number: Exact) -> float:
 class Row:
     """`form symbol 0`."""
 
+    __slots__ = ("_floats", "form", "symbol")
+
     def __init__(self, form: Linear, symbol: Literal["<", "<=", "=="]) -> None:
         self.form, self.symbol = form, symbol
+        self._floats: tuple[list[int], list[float]] | None = None
 
-    @cached_property
+    @property
     def floats(self) -> tuple[list[int], list[float]]:
         """The variables' numbers, and their coefficients."""
-        return [each.number for each in self.form], list(map(as_float, self.form.values()))
+        if self._floats is None:
+            weights = [
+                each if type(each) is int and abs(each) < 2**53 else as_float(each) for each in self.form.values()
+            ]
+            self._floats = [each.number for each in self.form], weights
+        return self._floats
 
 
 def relation(left: Linear, symbol: str, right: Linear) -> Row:

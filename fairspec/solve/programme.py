@@ -140,7 +140,7 @@ class Programme:
     def tight(self, point: Vector, active: Sequence[int]) -> list[Row]:
         """Those of the `active` rows that the point meets with nothing to spare, equalities first."""
         slacks = self.slacks(point).tolist()
-        found = [self.rows[at] for at in active if slacks[at] < 30 * TINY and self.rows[at].symbol != "<"]
+        found = [self.rows[at] for at in active if abs(slacks[at]) < 30 * TINY and self.rows[at].symbol != "<"]
         return sorted(found, key=lambda row: (row.symbol != "==", len(row.form)))
 
 

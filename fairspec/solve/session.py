@@ -6,15 +6,14 @@ from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from fairspec.catalog.expression import EVERYONE, Scope
-from fairspec.catalog.metrics import BASE_RATE, METRICS
 from fairspec.model.bins import Bin
-from fairspec.solve.budget import Budget, Entrant, Search, all_of, race
+from fairspec.solve.budget import Budget, Entrant, Found, Search, all_of, race
 from fairspec.solve.demands import ALL_BINS, Alike, Demand, Proportional, reading_of
 from fairspec.solve.encoding import Encoder
 from fairspec.solve.layout import Joint, Separate
-from fairspec.solve.local import nearest_to_start
 from fairspec.solve.mixtures import with_unions, without_unions
-from fairspec.solve.population import Population, table_of
+from fairspec.solve.pinning import Pinning, pinned
+from fairspec.solve.population import Population
 from fairspec.solve.problem import Choice, Piece, Problem, Solution, independent_parts
 from fairspec.solve.search import Aim, search
 from fairspec.solve.witness import Witness
@@ -96,9 +95,9 @@ class Session:
         local = [demand for demand in demands if self._reading(demand).is_local]
         witnesses: list[Witness] = []
 
-        def attempt(detail: int, is_pinned: bool = False) -> Search:
-            session = self._pinned(self._related(demands), self.weighs_groups(demands)) if is_pinned else self
-            if is_pinned and session is self:
+        def attempt(detail: int, choice: Pinning | None = None) -> Search:
+            session = self._pinned(self._related(demands), self.weighs_groups(demands), choice) if choice else self
+            if session is None:
                 return None
             encoder = self._separate(detail) if roughly else session._encoder(demands, detail)
             groups = self._few(local, 2) if roughly else session._all_groups(demands)
@@ -118,13 +117,14 @@ class Session:
             is_large = aim == "find" and size > 4 and not roughly
             if is_large and not (yield from self._relaxed(on_decisions, self._few(on_decisions, 2), aim)):
                 return Answer("unknown")
-            is_open = not roughly and self._pinned(self._related(demands), self.weighs_groups(demands)) is not self
-            entrants = [Entrant(attempt(coarse, is_open), refutes=False)]
+            is_open = not roughly and self._pinned(self._related(demands), self.weighs_groups(demands), "ordinary")
+            entrants = [Entrant(attempt(coarse, "ordinary" if is_open else None), refutes=False)]
         elif aim == "relax":
             entrants = [Entrant(attempt(detail))]
         else:
             delay = 0 if roughly else 3 + size / (2 if aim == "refute" else 10)
-            narrowed = [(coarse, True)] * (not roughly) + [(coarse, False)] * (coarse != detail)
+            narrowed: list[tuple[int, Pinning | None]] = [] if roughly else [(coarse, "ordinary"), (coarse, "even")]
+            narrowed += [(coarse, None)] * (coarse != detail)
             entrants = [
                 Entrant(attempt(*form), refutes=False, delay=delay + 30 * place, share=2, prime=100 + 10 * size)
                 for place, form in enumerate(narrowed if aim == "decide" else ())
@@ -135,30 +135,10 @@ class Session:
         found = yield from race(self.budget, entrants)
         return Answer("sat", witnesses[-1]) if isinstance(found, Solution) else Answer(found or "unknown")
 
-    def _new_pinned(self, related: frozenset[tuple[str, ...]], is_joint: bool) -> "Session":
-        """For one ordinary population that fits the beliefs, if they leave a choice."""
-        population, spec = self.population, self.population.spec
+    def _new_pinned(self, related: frozenset[tuple[str, ...]], is_joint: bool, choice: Pinning) -> "Session | None":
         layout = (self._joint(0, related) if is_joint else self._separate(0)).layout
-        partition = next(iter(related | {table.dimensions for table in population.tables}), ())
-        blocks = layout.blocks if isinstance(layout, Joint) else [tuple(sorted(partition))]
-        figures = {"shares": (population.share, METRICS["n"].named)} if is_joint else {}
-        figures |= {"base_rates": (population.rate, BASE_RATE)} if spec.outcome else {}
-        open_ones = [
-            (kind, block, figure)
-            for kind, (known, figure) in figures.items()
-            for block in blocks
-            if not all((ends := known(scope)) and ends[0] == ends[1] for scope in population.scopes(block))
-        ]
-        if not open_ones:
-            return self
-        groups = [EVERYONE] if is_joint else population.scopes(partition)
-        if (solution := nearest_to_start(Problem(map(layout.piece, groups)), self.budget)) is None:
-            return self
-        table, tables = Witness(layout, groups, solution).table, list(population.tables)
-        for kind, block, figure in open_ones:
-            values = {scope: x for scope in population.scopes(block) if (x := table.value(figure, scope)) is not None}
-            tables.append(table_of(spec, kind, block, {scope: (x, x) for scope, x in values.items()}))
-        return Session(population.with_tables(tables), self.budget)
+        population = pinned(layout, related, choice)
+        return population and Session(population, self.budget)
 
     def _relaxations(self, demands: Sequence[Demand], local: list[Demand], roughly: bool) -> Iterator[Entrant]:
         """Parts of the problem that are often enough to refute it, and far quicker to decide."""
