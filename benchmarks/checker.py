@@ -56,15 +56,23 @@ def batch(options: argparse.Namespace) -> bool:
 
 
 def scale(options: argparse.Namespace) -> bool:
+    return whole_answers(options, "scale", with_baseline=not options.no_baseline)
+
+
+def realistic(options: argparse.Namespace) -> bool:
+    return whole_answers(options, "realistic", with_baseline=False)
+
+
+def whole_answers(options: argparse.Namespace, folder: str, with_baseline: bool) -> bool:
     bare = timed(*BARE_IMPORT, repeats=options.repeats).seconds
     print(f"bare import {bare:.3f} s")
     runs, faults = [], 0
-    for spec in sorted(HERE.glob("scale/*.fair"))[: options.limit]:
+    for spec in sorted(HERE.glob(f"{folder}/*.fair"))[: options.limit]:
         runs.append(run := timed(*CHECK, spec, repeats=options.repeats, exits=VERDICT_EXITS))
         found = file_report(run)
-        line = f"{spec.stem} {found['verdict']:13} {run.seconds:5.2f} s {run.seconds / bare:5.1f}x"
+        line = f"{spec.stem:24} {found['verdict']:13} {run.seconds:5.2f} s {run.seconds / bare:5.1f}x"
         line += f" {run.megabytes:4.0f} MB"
-        if not options.no_baseline:
+        if with_baseline:
             direct = run_once(*DIRECT, spec)
             line += f"   direct: {direct.output.strip():13} {direct.seconds:5.2f} s"
         is_expected = f"# expect: {found['verdict']}\n" in spec.read_text()
@@ -74,7 +82,7 @@ def scale(options: argparse.Namespace) -> bool:
         faults += bool(problems)
         print(line, *problems, sep="   ", flush=True)
     goals = [
-        report("slowest spec over the bare import", max(run.seconds for run in runs) / bare, 15),
+        report("slowest spec over the bare import", max(run.seconds for run in runs) / bare, 10),
         report("peak memory", max(run.megabytes for run in runs), 300, " MB"),
         report("specs not fully settled", faults, 0, ""),
     ]
@@ -91,13 +99,13 @@ def random(options: argparse.Namespace) -> bool:
             found, seconds[seed] = file_report(run), run.seconds
             verdicts[found["verdict"]] += 1
             unfinished += bool(found["unfinished"])
-            if found["verdict"] in ("unknown", "invalid"):
-                print(f"seed {seed}: {found['verdict']}", flush=True)
+            if found["verdict"] in ("unknown", "invalid") or found["unfinished"]:
+                print(f"seed {seed}: {found['verdict']}", *found["unfinished"], sep="; ", flush=True)
     worst = max(seconds, key=seconds.get)
     print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
     print(f"{unfinished} with an explanation or warning unfinished")
     print(f"median {statistics.median(seconds.values()):.2f} s, worst {seconds[worst]:.2f} s (seed {worst})")
-    return report("unknown verdicts", verdicts["unknown"], 0, "")
+    return all([report("unknown verdicts", verdicts["unknown"], 0, ""), report("unfinished", unfinished, 5, "")])
 
 
 if __name__ == "__main__":
@@ -105,4 +113,4 @@ if __name__ == "__main__":
     parser.add_argument("--limit", type=int, help="only this many specs in `scale` and `random`")
     parser.add_argument("--first-seed", type=int, default=0, help="where `random` starts")
     parser.add_argument("--no-baseline", action="store_true", help="leave the direct encoding out of `scale`")
-    main(parser, {"startup": startup, "batch": batch, "scale": scale, "random": random})
+    main(parser, {"startup": startup, "batch": batch, "scale": scale, "realistic": realistic, "random": random})

@@ -1,6 +1,7 @@
 """The smallest set of requirements that has a bad verdict, explained."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from fairspec.catalog.expression import EVERYONE
@@ -45,6 +46,15 @@ def unexplained(inquiry: Inquiry, conflict: list[Requirement], verdict: Bad) -> 
     return diagnose(verdict, message, also=_labels(conflict), path=inquiry.spec.path)
 
 
+def _beliefs_needed(inquiry: Inquiry, conflict: list[Requirement], tier: Tier) -> list[Belief]:
+    """One is kept unless the conflict is quickly shown without it. Two groups will do, if they showed it before."""
+
+    def is_shown(other: Inquiry, roughly: bool) -> bool:
+        return other.ask(conflict, tier, work=50, aim="refute", roughly=roughly).status == "unsat"
+
+    return beliefs_behind(inquiry, partial(is_shown, roughly=is_shown(inquiry, roughly=True)))
+
+
 def _narrowing_filters(spec: Spec) -> list[Filter]:
     """Those that rule out some kind of person altogether."""
 
@@ -72,9 +82,7 @@ def explain_conflict(
     tier = failing_tier(verdict)
     beliefs: list[Belief] = [*inquiry.assumptions, *inquiry.population.tables]
     with unfinished.unless_settled("the beliefs that the conflict rests on"):
-        beliefs = beliefs_behind(
-            inquiry, lambda other: other.ask(conflict, tier, work=50, aim="refute").status == "unsat"
-        )
+        beliefs = _beliefs_needed(inquiry, conflict, tier)
 
     held = [belief for belief in beliefs if isinstance(belief, Requirement)]
     assumed = [each for each in held if each.group_claims]

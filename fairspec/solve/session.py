@@ -157,7 +157,9 @@ class Session:
         for part, count, delay in parts:
             if part and (key := (part, min(count, most))) not in tried:
                 tried.append(key)
-                yield Entrant(self._relaxed(part, self._few(part, count)), finds=False, delay=delay, share=4 / count)
+                yield Entrant(
+                    self._relaxed(part, self._few(part, count)), finds=False, delay=delay, share=8 if count < 3 else 1
+                )
         if is_joint and len(unscored := [d for d in demands if not self._reading(d).score_detail]) < len(demands):
             yield Entrant(self._relaxed(unscored, self._all_groups(unscored)), finds=False, delay=20)
 

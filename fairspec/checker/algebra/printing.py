@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from fairspec.checker.algebra.identities import RING, P, Polynomial
@@ -24,6 +25,7 @@ class Printer:
 
     def __init__(self, names: Sequence[str], rounded: bool = False) -> None:
         self._names, self._number = names, figure if rounded else exact
+        self._terms = cache(self._shortest_terms)
 
     def sum(self, polynomial: Polynomial) -> str:
         return self._joined(self._terms(polynomial))
@@ -59,7 +61,7 @@ class Printer:
     def _factors(self, powers: Sequence[int]) -> tuple[str, ...]:
         return tuple(name for name, power in zip(self._names, powers, strict=False) for _ in range(power))
 
-    def _terms(self, polynomial: Polynomial) -> list[Term]:
+    def _shortest_terms(self, polynomial: Polynomial) -> list[Term]:
         plain = [(fraction(number), self._factors(powers)) for powers, number in polynomial.terms()]
         options = [plain]
         for name, variable in zip(self._names, RING.gens, strict=False):
