@@ -33,6 +33,9 @@ def minimal_conflict(
         unsettled = False
         for suspect in sorted(requirements, key=lambda each: (each.criterion is not None, each.text)):
             without = [each for each in conflict if each is not suspect]
+            # The repairs ask this anyway, and a solution answers both.
+            if inquiry.ask([each for each in requirements if each is not suspect], "useful", aim="find").witness:
+                continue
             status = inquiry.ask(without, failing_tier(verdict)).status
             conflict = without if status == "unsat" else conflict
             unsettled |= status == "unknown"

@@ -35,7 +35,7 @@ from fairspec.table.limits import too_many_figures
 Tier = Literal["plausible", "useful", "any"]
 
 _ONE_OUTCOME = [(Fraction(rate), Fraction(rate)) for rate in (0, 1)]
-_ANY_SIZE = Bound(Total(), ">=", Number(Fraction(0)))
+ANY_SIZE = Bound(Total(), ">=", Number(Fraction(0)))
 DEFAULT_TIMEOUT = 60.0
 PATIENCE = 1500
 """Work for a question that the verdict does not wait for."""
@@ -123,7 +123,7 @@ class Inquiry:
         asked = {dimensions_of(demand.scopes[0]) for demand in self.demands(requirement)}
         divisions = {tuple(sorted({*grouping, *requirement.given})) for grouping in requirement.across}
         idle = sorted(divisions - asked - {()}) if requirement.group_claims else []
-        return [InEach(_ANY_SIZE, tuple(self.population.scopes(dimensions))) for dimensions in idle]
+        return [InEach(ANY_SIZE, tuple(self.population.scopes(dimensions))) for dimensions in idle]
 
     def refuse_too_many_figures(self, requirements: Iterable[Requirement]) -> None:
         asked = (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import Number, Scope
 from fairspec.checker import tiers
-from fairspec.checker.inquiry import Inquiry
+from fairspec.checker.inquiry import ANY_SIZE, Inquiry
 from fairspec.checker.witness import holds
 from fairspec.diagnostics.wording import listing
 from fairspec.model.claims import Bound
@@ -84,7 +84,7 @@ def _kinds_left(
 ) -> list[str]:
     """Name a kind for each solution found, until the solver shows that there is no other."""
     found: list[_Kind] = []
-    others: list[Breach] = []
+    others: list[Breach | InEach] = [InEach(ANY_SIZE, groups)]
     while (answer := inquiry.ask(conflict, "any", others, _WORK, roughly=roughly)).witness:
         fits = (k for k in kinds if all(holds(answer.witness, mark, group) for mark in k.marks for group in groups))
         if (kind := next(fits, None)) is None or kind in found:

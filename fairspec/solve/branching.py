@@ -1,11 +1,12 @@
-"""Shows that there is no solution, by branching on the parameters and the choices.
+"""Shows that there is no solution, by branching on the choices and the parameters.
 
-With a parameter between two cuts, its products lie between two linear terms. A branch whose linear programme has no
-solution is closed, and its dual multipliers are the proof, which is checked exactly.
+With a parameter and a factor each between two ends, their product lies between linear terms (McCormick, 1976). A
+branch whose linear programme has no solution is closed. Its dual multipliers are the proof, and are checked exactly.
 """
 
 import math
 from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
 from itertools import accumulate, chain, product
 from typing import NamedTuple
@@ -14,28 +15,25 @@ import numpy as np
 
 from fairspec.solve.budget import Budget, Found, Search
 from fairspec.solve.exact import is_contradiction, solution_near
-from fairspec.solve.problem import Exact, Problem, Row, added, constant, is_not_negative, largest_size, scaled
+from fairspec.solve.problem import Exact, Linear, Problem, Row, added, constant, is_not_negative, largest_size, scaled
 from fairspec.solve.programme import TINY, Programme, Vector
 
+Side = tuple[int, int]
+"""The column of a parameter or a factor; and 1 for its lower end, or -1 for its upper."""
 
-class _Cut(NamedTuple):
-    """What made a row hold: the branch at this depth, which put a parameter above or below this value."""
 
-    depth: int
-    value: float = 0
+class _End(NamedTuple):
+    """`depth` is that of the branching which set it, and 0 for an end that the problem has anyway."""
+
+    value: Exact | float
+    depth: int = 0
 
 
 class _Edge(NamedTuple):
-    """`sign * (factor - end)` is not negative, and so keeps its sign when multiplied by a parameter's distance from a
-    cut. With the product in place of `parameter * factor`, that is a row (McCormick, 1976).
+    """The distances from these ends are not negative, and so nor is their product. That is a row."""
 
-    With no `product`, the factor is 0, and the row is the cut itself.
-    """
-
-    product: int | None
-    sign: int
-    end: Exact
-    scaled_end: float
+    sides: tuple[Side, ...]
+    product: int | None = None
 
 
 class _StoppedError(Exception):
@@ -50,8 +48,8 @@ def branching_search(problem: Problem, budget: Budget, leads: list[Vector], deep
         yield from tree.closed(1)
     except _StoppedError as stop:
         return stop.found
-    for multipliers, cuts in tree.proofs:
-        if not tree.is_proof(multipliers, cuts):
+    for multipliers, ends in tree.proofs:
+        if not tree.is_proof(multipliers, ends):
             return None
         yield
     return "unsat"
@@ -62,97 +60,121 @@ class _Tree:
         self._problem, self._budget, self._leads, self._deepest = problem, budget, leads, deepest
         options = [option for choice in problem.choices for option in choice.options]
         self._programme = lp = Programme(problem, [*problem.rows, *chain(*options)], budget)
-        ends = accumulate(map(len, options), initial=len(problem.rows))
-        starts = iter(list(ends))
+        starts = accumulate(map(len, options), initial=len(problem.rows))
         self._options = [[range(at := next(starts), at + len(each)) for each in c.options] for c in problem.choices]
+        self._chosen: dict[int, int] = {}
+        """The depth at which each row of an option came to hold."""
         (self._margin,) = lp.add_columns(1, 1, -1)
         lp.add_entries(lp.strict, self._margin, 1)
 
-        self._envelopes = [list(self._envelope(at)) for at in range(len(lp.parameters))]
-        self._sides: dict[tuple[int, int], range] = {}
-        self._meanings: dict[int, tuple[int, int, _Edge]] = {}
-        for at, side in product(range(len(lp.parameters)), (0, 1)):
-            edges, sign = self._envelopes[at], 2 * side - 1
-            rows = self._sides[at, side] = range(start := len(lp.floors) + len(self._meanings), start + len(edges))
-            self._meanings |= {row: (at, sign, edge) for row, edge in zip(rows, edges, strict=True)}
-        lp.add_rows(len(self._meanings), -np.inf, np.inf)
-        for row, (at, sign, edge) in self._meanings.items():
-            if edge.product is not None:
-                lp.add_entry(row, lp.results[edge.product], sign * edge.sign)
-            if edge.scaled_end:
-                lp.add_entry(row, lp.parameters[at], -sign * edge.sign * edge.scaled_end)
-        self._members = [
-            list(dict.fromkeys(e.product for e in edges if e.product is not None)) for edges in self._envelopes
-        ]
-        self._limits = lp.ceilings.copy()
-        lp.floors[len(problem.rows) : len(lp.rows)], lp.ceilings[len(problem.rows) : len(lp.rows)] = -np.inf, np.inf
-        lp.load()
-        lp.ceilings = self._limits
+        self._parameters, self._factors = lp.parameters.tolist(), lp.factors.tolist()
+        self._members = [np.flatnonzero(lp.owners == at).tolist() for at in range(len(lp.parameters))]
         self._is_linear_too = [lp.rows_with(lp.parameters[at : at + 1]).size > 1 for at in range(len(lp.parameters))]
+        self._forms: dict[int, Linear] = {
+            at: {each: 1} for at, each in zip(self._parameters, problem.parameters, strict=True)
+        }
+        self._forms |= {at: each.factor for at, each in zip(self._factors, problem.products, strict=True)}
+        self._ends = dict(self._first_ends())
+        edges = [_Edge((side,)) for side in product(self._parameters, (1, -1))]
+        for at, (owner, factor) in enumerate(zip(lp.owners.tolist(), self._factors, strict=True)):
+            edges += [_Edge(((self._parameters[owner], a), (factor, b)), at) for a, b in product((1, -1), repeat=2)]
+        self._edges = dict(zip(lp.add_rows(len(edges), -np.inf, np.inf).tolist(), edges, strict=True))
+        self._rows_of: dict[Side, list[int]] = {side: [] for side in self._ends}
+        self._sizes = lp.sizes.tolist()
+        for row, edge in self._edges.items():
+            entries, lp.ceilings[row] = self._in_floats(edge)
+            for column, weight in entries:
+                lp.add_entry(row, column, weight)
+            for side in edge.sides:
+                self._rows_of[side].append(row)
+        optional = slice(len(problem.rows), len(lp.rows))
+        self._limits = lp.floors.copy(), lp.ceilings.copy()
+        lp.floors[optional], lp.ceilings[optional] = -np.inf, np.inf
+        lp.load()
+        lp.floors, lp.ceilings = self._limits
 
-        self._cuts: dict[int, _Cut] = {}
-        self._activity = np.ones(len(lp.parameters))
+        self._activity = dict.fromkeys(self._parameters, 1.0)
+        """How often each has lately been in a proof."""
         self._nodes = 0
-        self.proofs: list[tuple[dict[int, float], dict[int, _Cut]]] = []
-        for at, parameter in enumerate(problem.parameters):
-            for side, end in enumerate((parameter.low, parameter.high)):
-                self._cut(at, side, _Cut(0, end) if np.isfinite(end) else None)
-
-    def _envelope(self, parameter: int) -> Iterator[_Edge]:
-        lp = self._programme
-        for at in np.flatnonzero(lp.owners == parameter).tolist():
-            factor, known = self._problem.products[at].factor, self._problem.products[at].factor_range
-            most = largest_size(factor)
-            low, high = known or ((0, math.inf) if is_not_negative(factor) else (-most, most))
-            for sign, end in ((1, low), (-1, high)):
-                if math.isfinite(end):
-                    yield _Edge(at, sign, Fraction(end), float(end) / lp.sizes[lp.results[at]])
-        yield _Edge(None, 1, -1, -1)
+        self.proofs: list[tuple[dict[int, float], dict[Side, _End]]] = []
 
     def closed(self, depth: int) -> Generator[None, None, set[int]]:
         """Closes the present branch, and returns the depths of the earlier branchings that this rests on."""
         point = self._programme.run()
         if point is None or point[self._margin] < 10 * TINY:
-            return self._noted(point is None)
+            return self._noted(is_infeasible=point is None)
         if depth > self._deepest:
             raise _StoppedError(None)
         used: set[int] = set()
-        branches = self._branches(point, depth)
-        for _ in branches:
+        for branch in self._branches(point, depth):
             yield
-            own = yield from self.closed(depth + 1)
+            with branch:
+                own = yield from self.closed(depth + 1)
             if depth not in own:
-                branches.close()
                 return own  # So the other branches are closed too.
             used |= own
         return used - {depth}
 
-    def _branches(self, point: Vector, depth: int) -> Generator[None, None, None]:
-        """Enters each in turn."""
+    def is_proof(self, multipliers: dict[int, float], ends: dict[Side, _End]) -> bool:
+        lp, rows, amounts = self._programme, [], []
+        for at, multiplier in multipliers.items():
+            row, size = (lp.rows[at], lp.row_sizes[at]) if at < len(lp.rows) else self._exactly(self._edges[at], ends)
+            if multiplier > 0 or row.symbol == "==":
+                rows.append(row)
+                amounts.append(float(multiplier / size))
+        self._budget.spend(0.1 + sum(len(row.form) for row in rows) / 300)
+        return is_contradiction(rows, amounts)
+
+    def _first_ends(self) -> Iterator[tuple[Side, _End]]:
+        ranges: list[tuple[Exact | float, Exact | float]] = [(each.low, each.high) for each in self._problem.parameters]
+        for _, _, factor, _, known in self._problem.products:
+            ranges.append(
+                known or ((0, math.inf) if is_not_negative(factor) else (-largest_size(factor), largest_size(factor)))
+            )
+        for column, (low, high) in zip([*self._parameters, *self._factors], ranges, strict=True):
+            yield from (((column, 1), _End(low)), ((column, -1), _End(high)))
+
+    def _in_floats(self, edge: _Edge) -> tuple[list[tuple[int, float]], float]:
+        """A row's entries and its ceiling, scaled as the programme is."""
+        ends = [float(self._ends[side].value) / self._sizes[side[0]] for side in edge.sides]
+        if not all(map(math.isfinite, ends)):
+            return [], math.inf
+        if edge.product is None:
+            ((column, sign),) = edge.sides
+            return [(column, -sign)], -sign * ends[0]
+        (parameter, one), (factor, other) = edge.sides
+        sign, result = one * other, int(self._programme.results[edge.product])
+        return [(result, -sign), (parameter, sign * ends[1]), (factor, sign * ends[0])], sign * ends[0] * ends[1]
+
+    def _exactly(self, edge: _Edge, ends: dict[Side, _End]) -> tuple[Row, float]:
+        """The same row, and by how much it was scaled."""
+        (column, sign), values = edge.sides[0], [Fraction(ends[side].value) for side in edge.sides]
+        form = added(self._forms[column], constant(-values[0]))
+        if edge.product is not None:
+            (column, other), result = edge.sides[1], self._problem.products[edge.product].result
+            form, sign = (
+                added(added(scaled(form, -values[1]), {result: 1}), self._forms[column], -values[0]),
+                sign * other,
+            )
+        return Row(scaled(form, -sign), "<="), self._sizes[column]
+
+    def _branches(self, point: Vector, depth: int) -> list[AbstractContextManager[None]]:
         choice = self._broken_choice(point, usual=False)
-        middles, widest, cut = self._widest_spread(point)
+        middles, widest, spread = self._widest_spread(point)
         if choice is None and widest is None:
             choice = self._broken_choice(point, usual=True)
-        self._nodes += 1
         if choice is not None:
-            for option in self._options[choice]:
-                self._switch(option, _Cut(depth))
-                try:
-                    yield
-                finally:
-                    self._switch(option, None)
-        elif widest is not None:
-            if self._nodes % 8 == 0:
-                self._leads[:] = [middles]
-            for side in (0, 1) if middles[widest] > cut else (1, 0):
-                before = self._cuts.get(self._sides[widest, side][-1])
-                self._cut(widest, side, _Cut(depth, cut))
-                try:
-                    yield
-                finally:
-                    self._cut(widest, side, before)
-        else:
+            return [self._choosing(option, depth) for option in self._options[choice]]
+        if widest is None:
             raise _StoppedError(self._solution(point, middles))
+        self._nodes += 1
+        if self._nodes % 8 == 0:
+            self._leads[:] = [middles]
+        column, middle = self._parameters[widest], middles[widest]
+        grain = 2.0 ** math.floor(math.log2(spread / 4))
+        cut = round(middle / grain) * grain
+        first = 1 if middle > cut else -1
+        return [self._cutting((column, sign), _End(cut, depth)) for sign in (first, -first)]
 
     def _broken_choice(self, point: Vector, usual: bool) -> int | None:
         lp, choices = self._programme, self._problem.choices
@@ -167,84 +189,72 @@ class _Tree:
         self._budget.spend(len(choices) / 500)
         kind = (at for at, choice in enumerate(choices) if (choice.usual is not None) == usual)
         broken = (at for at in kind if not any(all(map(holds, option)) for option in self._options[at]))
-        return next((at for at in broken if not any(each.start in self._cuts for each in self._options[at])), None)
+        return next((at for at in broken if not any(each.start in self._chosen for each in self._options[at])), None)
 
     def _widest_spread(self, point: Vector) -> tuple[Vector, int | None, float]:
-        """Each parameter's middle; the one whose products disagree most about its value; and where to cut it."""
-        lp, middles, best = self._programme, point[self._programme.parameters], (0.0, None, 0.0)
+        """Each parameter's middle; the one whose products disagree most about its value; and by how much."""
+        lp, middles = self._programme, point[self._programme.parameters]
         sizes, results = point[lp.factors].tolist(), point[lp.results].tolist()
+        best, widest, spread = 0.0, None, 0.0
         for at, members in enumerate(self._members):
-            values = [results[k] / sizes[k] for k in members if abs(sizes[k]) > TINY]
+            values = [results[each] / sizes[each] for each in members if abs(sizes[each]) > TINY]
             values += [middles[at]] * (self._is_linear_too[at] or not values)
             low, high = min(values), max(values)
-            middles[at], score = (low + high) / 2, (high - low) / max(1, abs(low), abs(high)) * self._activity[at]
-            if high - low > 1e-8 and score > best[0]:
-                grain = 2.0 ** np.floor(np.log2((high - low) / 4))
-                best = (score, at, float(round(middles[at] / grain) * grain))  # type: ignore[assignment]
-        return middles, best[1], best[2]
+            middles[at] = (low + high) / 2
+            score = (high - low) / max(1, abs(low), abs(high)) * self._activity[self._parameters[at]]
+            if high - low > 1e-8 and score > best:
+                best, widest, spread = score, at, high - low
+        return middles, widest, spread
 
-    def _cut(self, parameter: int, side: int, cut: _Cut | None) -> None:
-        lp, sign = self._programme, 2 * side - 1
-        for row in self._sides[parameter, side]:
-            edge = self._meanings[row][2]
-            if cut is None:
-                self._cuts.pop(row, None)
-                lp.highs.changeRowBounds(row, -np.inf, np.inf)
-                continue
-            self._cuts[row] = cut
-            if edge.product is not None:
-                lp.highs.changeCoeff(row, lp.factors[edge.product], -sign * edge.sign * cut.value)
-            lp.highs.changeRowBounds(row, -np.inf, -sign * edge.sign * cut.value * edge.scaled_end)
+    @contextmanager
+    def _cutting(self, side: Side, end: _End) -> Iterator[None]:
+        before = self._ends[side]
+        self._move(side, end)
+        yield
+        self._move(side, before)
 
-    def _switch(self, rows: range, cut: _Cut | None) -> None:
-        lp = self._programme
+    def _move(self, side: Side, end: _End) -> None:
+        highs, self._ends[side] = self._programme.highs, end
+        for row in self._rows_of[side]:
+            entries, ceiling = self._in_floats(self._edges[row])
+            for column, weight in entries:
+                highs.changeCoeff(row, column, weight)
+            highs.changeRowBounds(row, -math.inf, ceiling)
+
+    @contextmanager
+    def _choosing(self, rows: range, depth: int) -> Iterator[None]:
+        highs, (floors, ceilings) = self._programme.highs, self._limits
         for row in rows:
-            floor = self._limits[row] if cut and lp.rows[row].symbol == "==" else -np.inf
-            lp.highs.changeRowBounds(row, floor, self._limits[row] if cut else np.inf)
-            if cut:
-                self._cuts[row] = cut
-            else:
-                del self._cuts[row]
+            highs.changeRowBounds(row, floors[row], ceilings[row])
+            self._chosen[row] = depth
+        yield
+        for row in rows:
+            highs.changeRowBounds(row, -math.inf, math.inf)
+            del self._chosen[row]
 
     def _noted(self, is_infeasible: bool) -> set[int]:
         lp = self._programme
         duals = -np.array(lp.highs.getDualRay()[2] if is_infeasible else lp.highs.getSolution().row_dual)
         large = np.flatnonzero(np.abs(duals) > np.abs(duals).max(initial=0) * 1e-11).tolist()
-        multipliers = {row: duals[row] for row in large if row < len(self._problem.rows) or row in self._cuts}
-        cuts = {row: self._cuts[row] for row in multipliers if row in self._cuts}
-        self.proofs.append((multipliers, cuts))
-        if not is_infeasible and not self.is_proof(*self.proofs.pop()):
+        multipliers = {row: duals[row] for row in large if self._holds(row)}
+        ends = {side: self._ends[side] for row in multipliers if row in self._edges for side in self._edges[row].sides}
+        if is_infeasible:
+            self.proofs.append((multipliers, ends))
+        elif not self.is_proof(multipliers, ends):
             raise _StoppedError(None)  # There is room, though too little to see.
-        self._activity = self._activity * 0.9 + 0.02
-        self._activity[list({self._meanings[row][0] for row in cuts if row in self._meanings and cuts[row].depth})] += (
-            0.1
-        )
-        return {cut.depth for cut in cuts.values()}
+        cut = {column for (column, _), end in ends.items() if end.depth}
+        self._activity = {column: 0.9 * each + 0.02 + 0.1 * (column in cut) for column, each in self._activity.items()}
+        return {*(end.depth for end in ends.values()), *(self._chosen.get(row, 0) for row in multipliers)}
 
-    def is_proof(self, multipliers: dict[int, float], cuts: dict[int, _Cut]) -> bool:
-        lp, problem = self._programme, self._problem
-        rows, amounts = [], []
-        for at, multiplier in multipliers.items():
-            if at < len(lp.rows):
-                row, size = lp.rows[at], lp.row_sizes[at]
-            else:
-                parameter, sign, edge = self._meanings[at]
-                cut = Fraction(cuts[at].value)
-                form = scaled(added({problem.parameters[parameter]: 1}, constant(-cut)), -edge.end)
-                size = 1
-                if edge.product is not None:
-                    result, _, factor, *_ = problem.products[edge.product]
-                    form, size = added(added(form, {result: 1}), factor, -cut), lp.sizes[lp.results[edge.product]]
-                row = Row(scaled(form, sign * edge.sign), "<=")
-            if multiplier > 0 or row.symbol == "==":
-                rows.append(row)
-                amounts.append(float(multiplier / size))
-        self._budget.spend(0.1 + sum(len(row.form) for row in rows) / 300)
-        return is_contradiction(rows, amounts)
+    def _holds(self, row: int) -> bool:
+        """Whether it is a row of this branch. Only such a row may be in a proof."""
+        if row in self._edges:
+            return all(math.isfinite(self._ends[side].value) for side in self._edges[row].sides)
+        return row < len(self._problem.rows) or row in self._chosen
 
     def _solution(self, point: Vector, middles: Vector) -> Found:
         lp, problem = self._programme, self._problem
         parameters = (Fraction(each).limit_denominator(10**5) for each in middles.tolist())
-        tight = lp.tight(point, [*range(len(problem.rows)), *(row for row in self._cuts if row < len(lp.rows))])
+        tight = lp.tight(point, [*range(len(problem.rows)), *self._chosen])
         self._leads[:] = [middles]
         return solution_near(problem, lp.unscaled(point), dict(zip(problem.parameters, parameters, strict=True)), tight)
