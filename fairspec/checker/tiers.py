@@ -33,7 +33,7 @@ class Scale(NamedTuple):
             return []
         low, high = self.extent
         width = high - low
-        lift = [Bound(self.upper - self.lower, ">=", Number(_LIFT * width))]
+        lift = [Bound(self.lower + Number(_LIFT * width), "<=", self.upper)]
         return [
             Bound(self.lower, ">=", Number(low + _MARGIN * width)),
             Bound(self.upper, "<=", Number(high - _MARGIN * width)),

@@ -31,7 +31,7 @@ class Encoder:
             with self._terms.building() as piece:
                 match demand:
                     case InEach(claim):
-                        self._terms.require(self._bound(claim, scope))
+                        self._terms.require(*self._between(claim, scope) or [self._bound(claim, scope)])
                     case Alike(claim):
                         piece.note = f"{claim.metric.name} of {scope_words(scope)} lies in the band"
                         for name in self._bins(claim):
@@ -52,6 +52,18 @@ class Encoder:
         if isinstance(bound.right, Number):
             return relation(left.top, bound.symbol, scaled(left.bottom, bound.right.value))
         return relation((left - self._terms.of(bound.right, scope)).top, bound.symbol, {})
+
+    def _between(self, bound: Bound, scope: Scope) -> Rows:
+        """One rate is below another if some number lies between them. That takes one parameter, and not two."""
+        if isinstance(bound.right, Number) or bound.symbol == "==":
+            return ()
+        terms = self._terms
+        left, right = terms.of(bound.left, scope), terms.of(bound.right, scope)
+        if left.bottom is UNIT or right.bottom is UNIT or left.bottom == right.bottom:
+            return ()
+        level = terms.fresh(*extent(right))
+        ours, theirs = (terms.times(level, each.bottom, each.top) for each in (left, right))
+        return relation(left.top, bound.symbol, ours), relation(theirs, bound.symbol[0] + "=", right.top)
 
     def _figure(self, claim: Parity, scope: Scope, bin_name: str | None) -> tuple[Quotient, Row | None]:
         """A group's figure. In a bin, which may be empty, also the condition that it is not."""

@@ -6,13 +6,14 @@ can keep it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from fairspec.catalog.expression import Apply, Expression, Named, Number, Operation, Scope, Total
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.solve.demands import Alike, Demand, InEach
-from fairspec.solve.population import Population, dimensions_of, projected
+from fairspec.solve.population import Population, dimensions_of, projected, table_of
 
 
 def with_unions(demand: Demand, unions: Iterable[Scope], population: Population) -> Demand:
@@ -37,6 +38,35 @@ def without_unions(demands: Sequence[Demand], population: Population) -> list[De
             whole = set(_unions_of(finest.scopes, (scope for each in coarser for scope in each.scopes), population))
             implied.update(demand for demand in coarser if whole.issuperset(demand.scopes))
     return [demand for demand in demands if demand not in implied]
+
+
+def extreme_parts(
+    demands: Sequence[InEach | Alike], population: Population
+) -> Iterator[tuple[Population, list[Demand]]]:
+    """Relaxations, for demands on intersections where the base rates are known only of coarser groups.
+
+    The lowest of those has a part that is as low, and the highest a part that is as high. Demands that treat all the
+    parts alike hold of these two, whichever they are.
+    """
+    for dimensions in dict.fromkeys(dimensions_of(demand.scopes[0]) for demand in demands):
+        parts = population.scopes(dimensions)
+        tables = [t for t in population.tables if t.kind == "base_rates" and set(t.dimensions) < set(dimensions)]
+        if any(map(population.rate, parts)) or not all(map(population.has_every_kind, parts)):
+            continue
+        for table in tables:
+            entries = [entry for entry in table.entries if population.is_inhabited(entry.scope)]
+            if (
+                not entries
+                or (low := min(entries, key=lambda e: e.high)).high >= (high := max(entries, key=lambda e: e.low)).low
+            ):
+                continue
+            below, above = (
+                [part for part in parts if projected(part, table.dimensions) == e.scope] for e in (low, high)
+            )
+            alike = (d for d in demands if getattr(d, "reference", None) is None and {*below, *above} <= set(d.scopes))
+            rates = {below[0]: (Fraction(0), low.high), above[0]: (high.low, Fraction(1))}
+            two = population.with_tables([table_of(population.spec, "base_rates", dimensions, rates)])
+            yield two, [replace(demand, scopes=tuple(rates)) for demand in alike]
 
 
 def _unions_of(parts: Sequence[Scope], unions: Iterable[Scope], population: Population) -> tuple[Scope, ...]:

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from fairspec.catalog.expression import EVERYONE, Scope
 from fairspec.model.bins import Bin
 from fairspec.solve.budget import Budget, Entrant, Found, Search, all_of, race
-from fairspec.solve.demands import ALL_BINS, Alike, Demand, Proportional, reading_of
+from fairspec.solve.demands import ALL_BINS, Alike, Demand, InEach, Proportional, reading_of
 from fairspec.solve.encoding import Encoder
 from fairspec.solve.layout import Joint, Separate
-from fairspec.solve.mixtures import with_unions, without_unions
+from fairspec.solve.mixtures import extreme_parts, with_unions, without_unions
 from fairspec.solve.pinning import Pinning, pinned
 from fairspec.solve.population import Population
 from fairspec.solve.problem import Choice, Piece, Problem, Solution, independent_parts
@@ -160,6 +160,10 @@ class Session:
                 yield Entrant(
                     self._relaxed(part, self._few(part, count)), finds=False, delay=delay, share=8 if count < 3 else 1
                 )
+        plain = [d for d in on_decisions if isinstance(d, InEach | Alike) and not self._reading(d).linked]
+        for population, part in extreme_parts(plain, self.population) if is_joint else ():
+            other = Session(population, self.budget)
+            yield Entrant(other._relaxed(part, other._few(part, 2)), finds=False, delay=10, share=4)
         if is_joint and len(unscored := [d for d in demands if not self._reading(d).score_detail]) < len(demands):
             yield Entrant(self._relaxed(unscored, self._all_groups(unscored)), finds=False, delay=20)
 
