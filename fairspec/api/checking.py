@@ -89,7 +89,7 @@ def check(
 ) -> CheckResult:
     """Decide whether any predictor can meet a spec. Given a path, a spec with errors gets the verdict `invalid`.
 
-    `timeout` is the number of seconds after which the verdict is `unknown`. `round_witness=False` saves the search
+    `timeout` is the most seconds that it may take, and sets the work allowed. `round_witness=False` saves the search
     for a witness with round numbers.
     """
     try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 
-from fairspec.catalog.expression import EVERYONE, Number, Scope
+from fairspec.catalog.expression import EVERYONE, Number, Scope, scopes_read
 from fairspec.catalog.metrics import METRICS
 from fairspec.checker.inquiry import Inquiry, UnsettledError
 from fairspec.model.claims import Bound, Parity
@@ -27,12 +27,18 @@ def first_true(is_true: Callable[[int], bool], low: int, high: int) -> int:
 
 
 def gap_beyond(inquiry: Inquiry, groups: Sequence[Scope], limit: Fraction) -> Breach:
-    """The selection rates of the two groups whose base rates are furthest apart differ by more than `limit`."""
-    return Breach((Alike(Parity(SELECTION_RATE, limit), tuple(inquiry.population.extremes(tuple(groups)))),))
+    """Two groups' selection rates differ by more than `limit`.
+
+    Those with the lowest and highest base rates stand for all, unless there are few and the spec singles some out.
+    """
+    claims = [claim for each in inquiry.spec.requirements for claim in each.group_claims]
+    singles_out = any(getattr(c, "versus_reference", False) or scopes_read(c.expression, ()) != [()] for c in claims)
+    some = groups if singles_out and len(groups) <= _MOST_COMPARED else inquiry.population.extremes(tuple(groups))
+    return Breach((Alike(Parity(SELECTION_RATE, limit), tuple(some)),))
 
 
 def widest_gap(inquiry: Inquiry, requirements: Sequence[Requirement], groups: Sequence[Scope]) -> Fraction | None:
-    """A whole number of points that the gap cannot pass, if those two groups alone quickly show one."""
+    """A whole number of points that the gap cannot pass, if a few groups quickly show one."""
     breach = cache(lambda points: gap_beyond(inquiry, groups, Fraction(points, 100)))
 
     def status(points: int, aim: Aim) -> str:

@@ -57,15 +57,16 @@ def counterexample(
     conclusion: Requirement,
     tier: Tier = "any",
     work: float = math.inf,
-    aim: Aim = "decide",
+    first_aim: Aim = "find",
 ) -> Witness | None:
     """A predictor that meets the premises and breaks the conclusion, where nobody lacks a value."""
     both = [*premises, conclusion]
-    for breach in _breaches(unbound, premises, conclusion):
-        useful = unbound.tier(both, tier, unbound.directions(both)[0])
-        if is_sat(answer := unbound.ask(premises, "any", [breach, *useful], work, aim)):
-            return answer.witness
-    return None
+    useful = unbound.tier(both, tier, unbound.directions(both)[0])
+    asked = [[breach, *useful] for breach in _breaches(unbound, premises, conclusion)]
+    # One way to break it may be easy to find, where another is hard to refute.
+    found = (unbound.ask(premises, "any", each, work, first_aim).witness for each in asked)
+    decided = (unbound.ask(premises, "any", each, work) for each in asked)
+    return next(filter(None, found), None) or next((each.witness for each in decided if is_sat(each)), None)
 
 
 def _breaches(unbound: Inquiry, premises: Sequence[Requirement], conclusion: Requirement) -> Iterator[Breach]:

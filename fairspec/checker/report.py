@@ -56,7 +56,7 @@ class FileReport(Record):
     witness_is_rounded: bool = False
     """The only witness found is irrational."""
     unfinished: tuple[str, ...] = ()
-    """The explanations and warnings that were not settled in their own time budget."""
+    """The explanations and warnings that were not settled with the work allowed."""
     diagnostics: tuple[Diagnostic, ...] = ()
 
     def __bool__(self) -> bool:

@@ -113,7 +113,7 @@ class Worldviews:
         if is_open := not all(rate and rate[0] == rate[1] for rate in declared):
             inquiry = with_figures(inquiry, "base_rates", (attribute.name,), {g: (x, x) for g, x in rates.items()})
         justified = max(rates.values()) - min(rates.values())
-        wider = [gap_beyond(inquiry, ends, justified + tolerance)]
+        wider = [gap_beyond(inquiry, ends if is_open else groups, justified + tolerance)]
         if not inquiry.admits(self._decided, "any", wider, roughly=True):
             return
         # A limit on everyone, or the groups in between, may still rule it out.
@@ -121,7 +121,7 @@ class Worldviews:
         if inquiry.ask(on_decisions, "any", wider, aim="relax").status == "unsat":
             return
         why = "selection rates may differ by more than the base rates do"
-        if not is_open and (widest := widest_gap(inquiry, self._decided, ends)) is not None:
+        if not is_open and (widest := widest_gap(inquiry, self._decided, groups)) is not None:
             why = (
                 f"base rates differ by {_points(justified)}, and selection rates may differ by up to {_points(widest)}"
             )

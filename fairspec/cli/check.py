@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     default=DEFAULT_TIMEOUT,
     show_default=True,
     metavar="SECONDS",
-    help="Time for each spec's verdict.",
+    help="Most time for each spec. It sets the work allowed.",
 )
 @click.option(
     "--witness", metavar="FILE.csv", type=click.Path(), help="Write the witness as data that `eval` can read."

@@ -26,7 +26,7 @@ from fairspec.report.terminal import plain
     type=click.FloatRange(0, 86_400, min_open=True),
     default=DEFAULT_TIMEOUT,
     metavar="SECONDS",
-    help="Time for each spec.",
+    help="Most time for each spec. It sets the work allowed.",
 )
 def command(paths: tuple[str, ...], base: str | None, output: str, timeout: float) -> None:
     """Prove whether a spec has become weaker, at any base rates.

@@ -112,7 +112,7 @@ class _Comparison:
         tiers: tuple[Tier, ...] = ("plausible", "useful")
         for tier in tiers:
             with suppress(OutOfTimeError, UnsettledError):
-                if better := counterexample(self._inquiry, premises, broken, tier, work=60, aim="find"):
+                if better := counterexample(self._inquiry, premises, broken, tier, work=60, first_aim="centre"):
                     witness = better
                     break
         replay(witness, self._inquiry, premises, "any")

@@ -18,7 +18,7 @@ def render_check(report: FileReport, style: Style, with_witness: bool = True) ->
         place = f"line {each.line}" if each.path == report.path else f"{each.path}:{each.line}"
         lines.append(plain(f"  skipped {place}, `{each.text}`: {each.reason}"))
     if report.unfinished:
-        lines.append(plain(f"  not settled in time: {'; '.join(report.unfinished)}"))
+        lines.append(plain(f"  not settled: {'; '.join(report.unfinished)}"))
     blocks.append("\n".join(lines))
     if with_witness and report.verdict == "satisfiable" and any(row.metrics for row in report.witness_figures):
         blocks.append(_witness(report, style))

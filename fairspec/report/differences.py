@@ -15,7 +15,7 @@ MEANINGS = {
     "changed": "the requirements are no weaker, but what they apply to has changed",
     "weaker": "something passes now that did not before",
     "incomparable": "it is weaker in one way and stricter in another",
-    "unknown": "the time limit ran out",
+    "unknown": "the work that --timeout allows ran out",
 }
 MOST_GROUPS = 12
 

@@ -72,7 +72,7 @@ WORLDVIEWS = {
 VERDICTS = {
     "satisfiable": "`check` found a useful predictor that meets every requirement. That says nothing of your model.",
     "invalid": "The spec has an error, or its beliefs contradict each other, so nothing was decided.",
-    "unknown": "The time limit ran out before the solver decided. It never counts as a pass.",
+    "unknown": "The work allowed ran out before the solver decided. It never counts as a pass.",
     "pass": "The data meets the requirement as written. That is not a finding of legal compliance.",
     "fail": "The data breaks the requirement.",
     "inconclusive": "The data cannot settle the requirement: a figure is undefined, too few groups or people were "

@@ -105,7 +105,7 @@ def checked(report: "FileReport", strict: bool) -> Outcome:
         for each in report.diagnostics
     ]
     if report.unfinished:
-        message = f"not settled in time: {'; '.join(report.unfinished)}"
+        message = f"not settled: {'; '.join(report.unfinished)}"
         diagnostics.append(Diagnostic(rule="undecided", severity="error" if strict else "note", message=message))
     verdict: str = report.verdict
     if code != report.exit_code():

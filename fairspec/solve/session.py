@@ -138,7 +138,7 @@ class Session:
     def _new_pinned(self, related: frozenset[tuple[str, ...]], is_joint: bool, choice: Pinning) -> "Session | None":
         layout = (self._joint(0, related) if is_joint else self._separate(0)).layout
         population = pinned(layout, related, choice)
-        return population and Session(population, self.budget)
+        return None if population is None else Session(population, self.budget)
 
     def _relaxations(self, demands: Sequence[Demand], local: list[Demand], roughly: bool) -> Iterator[Entrant]:
         """Parts of the problem that are often enough to refute it, and far quicker to decide."""

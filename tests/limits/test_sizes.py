@@ -95,7 +95,7 @@ def test_building_a_large_problem_stops_at_the_deadline():
     Path("many.fair").write_text(PLAIN + rates(1_000) + each("require tpr + @ * ppv >= 0.1 across g\n", 400))
     Path("fine.fair").write_text(BINNED + "require mean_score >= 0.1\n" + rates(2_000))
     done = run("check", "many.fair", "fine.fair", "--timeout", "0.5")
-    assert done.returncode == 3 and done.stdout.count("not decided in 0.5 s") == 2
+    assert done.returncode == 3 and done.stdout.count("was not decided") == 2
 
 
 @pytest.mark.parametrize(
