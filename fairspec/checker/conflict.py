@@ -120,9 +120,9 @@ def explain_conflict(
     advice = [("or " if place else "") + repair.help for place, repair in enumerate(offered)]
     advice = advice or ["loosen or drop an `assume`"] * bool(assumed)
     labels = _labels(conflict)
-    if not conflict and (narrowing := _narrowing_filters(inquiry.spec)):
-        labels = [Label(each.span, "keeps people by their decision or outcome", primary=True) for each in narrowing]
-        advice = ["drop this `where`, so that the others are judged too; `ppv` is about the selected alone anyway"]
+    if narrowing := _narrowing_filters(inquiry.spec):
+        labels += [Label(each.span, "keeps people by their decision or outcome", not conflict) for each in narrowing]
+        advice = advice or ["drop the `where`, so that the others are judged too; `ppv` is about the selected anyway"]
     return diagnose(
         verdict,
         message,

@@ -19,7 +19,7 @@ from fairspec.table.rows import RowFinder
 from fairspec.table.table import Amount, Cell, CellTable
 
 _FEWEST_PEOPLE = 1000
-_MOST_DIGITS = 30
+_MOST_DIGITS = 60
 _MOST_ROWS = 1_000_000
 
 

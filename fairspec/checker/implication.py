@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fairspec.catalog.expression import Pick, Scope, denominators, scopes_read, walk
+from fairspec.catalog.expression import Expression, Pick, Scope, denominators, needs, scopes_read, walk
 from fairspec.checker.beliefs import minimal
 from fairspec.checker.describing import line_words
 from fairspec.checker.inquiry import PATIENCE, Inquiry, Tier, is_sat, names_score
@@ -31,11 +31,15 @@ def follows(
     stated = [d for each in premises if _judges_as_many(spec, each, conclusion) for d in unbound.demands(each)]
     asked: list[list[Demand]] = []
     for breach in _breaches(unbound, premises, conclusion):
-        own = denominators(breach.demands[0].claim.expression)
-        asked.append([*(d for d in stated if not plainly or denominators(d.claim.expression) <= own), breach])
+        own = breach.demands[0].claim.expression
+        asked.append([*(d for d in stated if not plainly or _is_akin(d.claim.expression, own)), breach])
     if any(unbound.session.decide(each, aim="find", roughly=True).witness for each in asked):
         return False
     return not any(is_sat(unbound.session.decide(each, PATIENCE, roughly=True)) for each in asked)
+
+
+def _is_akin(premise: Expression, conclusion: Expression) -> bool:
+    return denominators(premise) <= denominators(conclusion) and needs(premise) <= needs(conclusion)
 
 
 def _judges_as_many(spec: Spec, premise: Requirement, conclusion: Requirement) -> bool:

@@ -56,7 +56,7 @@ class Programme:
         self.lower[self.results], self.upper[self.results] = -np.inf, np.inf
         self.costs = np.zeros(len(self.sizes))
         self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-        self._terms = len(weights)
+        self._terms = 0
         budget.spend(0.5 + len(weights) / 2500)
 
     def columns(self, variables: Sequence[Variable]) -> Places:
@@ -105,6 +105,7 @@ class Programme:
             self._entries.append(tuple(map(np.array, zip(*self._single_entries, strict=True))))  # type: ignore[arg-type]
         which, columns, weights = map(np.concatenate, zip(*self._entries, strict=True))
         order, height, width = np.argsort(which, kind="stable"), len(self.floors), len(self.costs)
+        self._terms = len(order)
         for option, value in _OPTIONS.items():
             self.highs.setOptionValue(option, value)
         shape = (width, height, len(order), int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), 0.0)
@@ -119,7 +120,7 @@ class Programme:
         highs.run()
         status, steps = highs.getInfoValue("simplex_iteration_count")
         steps = max(steps, 0) if status == highspy.HighsStatus.kOk else 0
-        self.budget.spend(0.12 + self._terms / 4000 + steps * (0.004 + self._terms / 250_000))
+        self.budget.spend(0.12 + self._terms / 5000 + steps * (0.004 + self._terms / 300_000))
         is_solved = highs.getModelStatus() in (highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kModelEmpty)
         return np.array(highs.getSolution().col_value) if is_solved else None
 

@@ -14,7 +14,7 @@ from fairspec.solve.problem import ONE, Exact, Linear, Problem, Row, Solution, V
 Method = Literal["linear", "parameters first", "any order"]
 _STEPS = re.compile(r":rlimit-count +([0-9]+)")
 _STEPS_PER_WORK = 1500
-_MOST_WORK = 100
+_MOST_WORK = 50
 """For one turn of the nonlinear solver. Further on, it sinks into arithmetic that its steps do not count."""
 
 

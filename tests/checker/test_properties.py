@@ -89,7 +89,10 @@ def test_data_that_passes_eval_is_never_called_impossible(seed, tmp_path):
 def test_loosening_never_worsens_a_verdict(seed):
     spec = small_spec(2000 + seed)
     looser = [
-        (metric, next(ladder for ladder in TOLERANCES if tolerance in ladder)[-1] if place % 2 == 0 else tolerance)
+        (
+            metric,
+            next(ladder for ladder in TOLERANCES[::-1] if tolerance in ladder)[-1] if place % 2 == 0 else tolerance,
+        )
         for place, (metric, tolerance) in enumerate(spec.parities)
     ]
     assert RANK[checked(str(replace(spec, parities=looser))).verdict] <= RANK[checked(str(spec)).verdict], spec

@@ -51,3 +51,33 @@ def test_waiving_degenerate_does_not_waive_unsatisfiable():
     waived, impossible = checked(text), checked(text + "require demographic_parity\nrequire tpr >= 0.5 across g")
     assert (waived.verdict, waived.exit_code()) == ("degenerate", 0)
     assert (impossible.verdict, impossible.exit_code()) == ("unsatisfiable", 1)
+
+
+def test_a_where_on_the_decision_is_named():
+    (error,) = checked(RATES + "where d\nrequire equal_opportunity").diagnostics
+    assert (error.rule, error.line) == ("degenerate", 6) and "drop the `where`" in error.help[0]
+    (error,) = checked(RATES + "where d\nrequire predictive_parity").diagnostics
+    assert 6 in [label.span.line for label in error.labels] and "drop the `where`" in error.help[0]
+
+
+def test_a_where_on_the_outcome_leaves_equal_opportunity_to_judge():
+    assert checked(HEADER + "where y\nrequire equal_opportunity").verdict == "satisfiable"
+
+
+@pytest.mark.parametrize(("least", "verdict"), [(30, "satisfiable"), (20, "degenerate")])
+def test_counts_say_who_is_under_min_group(least, verdict):
+    tables = "base_rates g { A: 0.5, B: 0.5, C: 0.2 }\nshares g { A: 500, B: 400, C: 20 }\n"
+    assert checked(f"{HEADER}{tables}min_group {least}\n{CLASH}").verdict == verdict
+
+
+@pytest.mark.parametrize(("coverage", "fires"), [("80%", True), ("70%", False)])
+def test_min_group_may_excuse_too_many_for_a_pass(coverage, fires):
+    text = HEADER + "shares g { A: 40%, B: 30%, C: 15%, D: 15% }\nmin_group 20%\nrequire demographic_parity\n"
+    assert ("never-passes" in rules_of(f"{text}min_coverage {coverage}")) == fires
+
+
+def test_an_undecided_spec_is_asked_only_for_figures_that_it_lacks():
+    def advice(text):
+        return " ".join(checked(text + CLASH, timeout=1e-9).diagnostics[0].help)
+
+    assert "`base_rates g" in advice(HEADER) and "base_rates" not in advice(RATES)
