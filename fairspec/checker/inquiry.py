@@ -180,8 +180,7 @@ class Inquiry:
         bounds = [d for each in requirements for d in self.demands(each) if isinstance(d, InEach)]
 
         def is_impossible(demands: Sequence[Demand]) -> bool:
-            roughly = not self.session.weighs_groups([*self.question((), "any"), *demands])
-            return self.ask((), "any", demands, work=100, aim="refute", roughly=roughly).status == "unsat"
+            return self.ask((), "any", demands, work=100, aim="refute", roughly=True).status == "unsat"
 
         for falls in self.directions(requirements):
             marks = [d for scale, groups in self.scales(requirements, falls) for d in self._tiers(scale, groups)[1]]

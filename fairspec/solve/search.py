@@ -29,7 +29,7 @@ def search(problem: Problem, budget: Budget, aim: Aim = "decide") -> Search:
     entrants.append(Entrant(branching_search(problem, budget, leads), delay=-1 if aim == "refute" else 2 + size / 20))
     if size <= _SMALL or not problem.products:
         delay = 10 + size + 2 * len(problem.parameters) ** 2
-        entrants.append(Entrant(_by_z3(problem, budget), delay=delay, share=min(1, 20 / (size + 1))))
+        entrants.append(Entrant(_by_z3(problem, budget), delay=delay, prime=60, share=min(1, 20 / (size + 1))))
     return race(budget, entrants)
 
 
