@@ -1,4 +1,4 @@
-"""Shows that there is no solution, by branching on the choices and the parameters.
+"""Shows that there is no solution, by branching on the choices and on the two sides of each product.
 
 With a parameter and a factor each between two ends, their product lies between linear terms (McCormick, 1976). A
 branch whose linear programme has no solution is closed. Its dual multipliers are the proof, and are checked exactly.
@@ -17,6 +17,8 @@ from fairspec.solve.budget import Budget, Found, Search
 from fairspec.solve.exact import is_contradiction, solution_near
 from fairspec.solve.problem import Exact, Linear, Problem, Row, added, constant, is_not_negative, largest_size, scaled
 from fairspec.solve.programme import TINY, Programme, Vector
+
+_FEW_NODES, _FEW_PRODUCTS = 30, 8
 
 Side = tuple[int, int]
 """The column of a parameter or a factor; and 1 for its lower end, or -1 for its upper."""
@@ -75,7 +77,7 @@ class _Tree:
         }
         self._forms |= {at: each.factor for at, each in zip(self._factors, problem.products, strict=True)}
         self._ends = dict(self._first_ends())
-        edges = [_Edge((side,)) for side in product(self._parameters, (1, -1))]
+        edges = [_Edge((side,)) for side in self._ends]
         for at, (owner, factor) in enumerate(zip(lp.owners.tolist(), self._factors, strict=True)):
             edges += [_Edge(((self._parameters[owner], a), (factor, b)), at) for a, b in product((1, -1), repeat=2)]
         self._edges = dict(zip(lp.add_rows(len(edges), -np.inf, np.inf).tolist(), edges, strict=True))
@@ -171,10 +173,20 @@ class _Tree:
         if self._nodes % 8 == 0:
             self._leads[:] = [middles]
         column, middle = self._parameters[widest], middles[widest]
+        if self._nodes > _FEW_NODES and len(self._factors) <= _FEW_PRODUCTS:
+            # Close to the boundary, narrow factors tighten the envelope far faster than narrow parameters alone.
+            width, factor = max((self._width(self._factors[at]), self._factors[at]) for at in self._members[widest])
+            if self._width(column) < width <= 1:
+                column, middle, spread = factor, float(self._ends[factor, 1].value) + width / 2, width
         grain = 2.0 ** math.floor(math.log2(spread / 4))
         cut = round(middle / grain) * grain
         first = 1 if middle > cut else -1
         return [self._cutting((column, sign), _End(cut, depth)) for sign in (first, -first)]
+
+    def _width(self, column: int) -> float:
+        """A sum of masses is at most 1."""
+        low, high = (float(self._ends[column, sign].value) for sign in (1, -1))
+        return (1 if math.isinf(high) and column in self._factors else high) - low
 
     def _broken_choice(self, point: Vector, usual: bool) -> int | None:
         lp, choices = self._programme, self._problem.choices
