@@ -19,6 +19,8 @@ from fairspec.solve.problem import Exact, Linear, Problem, Row, added, constant,
 from fairspec.solve.programme import TINY, Programme, Vector
 
 _FEW_NODES, _FEW_PRODUCTS = 30, 8
+_MOST_DOUBTS = 30
+"""Branches with almost no room. Many are a sign of a problem that fails only in the limit."""
 
 Side = tuple[int, int]
 """The column of a parameter or a factor; and 1 for its lower end, or -1 for its upper."""
@@ -97,17 +99,19 @@ class _Tree:
 
         self._activity = dict.fromkeys(self._parameters, 1.0)
         """How often each has lately been in a proof."""
-        self._nodes = 0
+        self._nodes = self._doubts = 0
         self.proofs: list[tuple[dict[int, float], dict[Side, _End]]] = []
 
     def closed(self, depth: int) -> Generator[None, None, set[int]]:
         """Closes the present branch, and returns the depths of the earlier branchings that this rests on."""
         point = self._programme.run()
         if point is None or point[self._margin] < 10 * TINY:
-            return self._noted(is_infeasible=point is None)
-        if depth > self._deepest:
+            if (used := self._noted(is_infeasible=point is None)) is not None:
+                return used
+            self._doubts += 1
+        if point is None or depth > self._deepest or self._doubts > _MOST_DOUBTS:
             raise _StoppedError(None)
-        used: set[int] = set()
+        used = set()
         for branch in self._branches(point, depth):
             yield
             with branch:
@@ -244,7 +248,8 @@ class _Tree:
             highs.changeRowBounds(row, -math.inf, math.inf)
             del self._chosen[row]
 
-    def _noted(self, is_infeasible: bool) -> set[int]:
+    def _noted(self, is_infeasible: bool) -> set[int] | None:
+        """`None` if there may be room, though too little to see."""
         lp = self._programme
         duals = -np.array(lp.highs.getDualRay()[2] if is_infeasible else lp.highs.getSolution().row_dual)
         large = np.flatnonzero(np.abs(duals) > np.abs(duals).max(initial=0) * 1e-11).tolist()
@@ -253,7 +258,7 @@ class _Tree:
         if is_infeasible:
             self.proofs.append((multipliers, ends))
         elif not self.is_proof(multipliers, ends):
-            raise _StoppedError(None)  # There is room, though too little to see.
+            return None
         cut = {column for (column, _), end in ends.items() if end.depth}
         self._activity = {column: 0.9 * each + 0.02 + 0.1 * (column in cut) for column, each in self._activity.items()}
         return {*(end.depth for end in ends.values()), *(self._chosen.get(row, 0) for row in multipliers)}
