@@ -8,8 +8,8 @@ import pandas as pd
 
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
-from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.language.loading import parse
+from fairspec.stats.intervals import Intervals
 from fairspec.table.judge import judge
 
 DESIGNS = ((2, 10), (2, 300), (8, 10))

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from fairspec.api.counterfactuals import fair_inputs as fair_inputs
     from fairspec.api.evaluating import EvalResult as EvalResult
     from fairspec.api.evaluating import evaluate as evaluate
-    from fairspec.api.trading import TradeoffResult as TradeoffResult
-    from fairspec.api.trading import tradeoff as tradeoff
+    from fairspec.api.frontier import TradeoffResult as TradeoffResult
+    from fairspec.api.frontier import tradeoff as tradeoff
     from fairspec.api.verdict import VerdictError as VerdictError
-    from fairspec.audits.sensitivity.monitor import Monitor as Monitor
     from fairspec.diagnostics import DataError as DataError
     from fairspec.diagnostics import Diagnostic as Diagnostic
     from fairspec.diagnostics import FairspecError as FairspecError
     from fairspec.diagnostics import SpecError as SpecError
+    from fairspec.evaluator.individuals.sensitivity.monitor import Monitor as Monitor
     from fairspec.language.loading import load as load
     from fairspec.language.loading import parse as parse
     from fairspec.model.spec import Spec as Spec
@@ -38,10 +38,10 @@ _HOMES = {
     "fair_inputs": "api.counterfactuals",
     "EvalResult": "api.evaluating",
     "evaluate": "api.evaluating",
-    "TradeoffResult": "api.trading",
-    "tradeoff": "api.trading",
+    "TradeoffResult": "api.frontier",
+    "tradeoff": "api.frontier",
     "VerdictError": "api.verdict",
-    "Monitor": "audits.sensitivity.monitor",
+    "Monitor": "evaluator.individuals.sensitivity.monitor",
     "DataError": "diagnostics",
     "Diagnostic": "diagnostics",
     "FairspecError": "diagnostics",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pydantic import PrivateAttr
 
 from fairspec.api.verdict import VerdictError
-from fairspec.checker.inquiry import DEFAULT_TIMEOUT
+from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.checker.report import FileReport
 from fairspec.checker.run import Check, invalid
 from fairspec.diagnostics import FairspecError, SpecError, diagnose

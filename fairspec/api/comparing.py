@@ -2,9 +2,9 @@
 
 import os
 
-from fairspec.checker.inquiry import DEFAULT_TIMEOUT
-from fairspec.comparison.report import DiffReport, SpecDiff
-from fairspec.comparison.run import compare
+from fairspec.checker.diff.report import DiffReport, SpecDiff
+from fairspec.checker.diff.run import compare
+from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.language.loading import load
 from fairspec.model.spec import Spec
 from fairspec.report.differences import render_diff

@@ -7,16 +7,16 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from fairspec.audits.counterfactual.mechanisms import Mechanisms
-from fairspec.audits.counterfactual.moves import Moves
-from fairspec.audits.counterfactual.nodes import NotIdentifiedError
-from fairspec.audits.model import graph_inputs
 from fairspec.causal.structure import Structure
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.data.people import People
 from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
+from fairspec.evaluator.individuals.counterfactual.mechanisms import Mechanisms
+from fairspec.evaluator.individuals.counterfactual.moves import Moves
+from fairspec.evaluator.individuals.counterfactual.nodes import NotIdentifiedError
+from fairspec.evaluator.individuals.model import graph_inputs
 from fairspec.language.loading import load
 from fairspec.model.claims import Counterfactual
 from fairspec.model.spec import Graph, Spec

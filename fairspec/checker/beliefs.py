@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from fairspec.catalog.expression import EVERYONE, Scope
 from fairspec.catalog.metrics import BASE_RATE
-from fairspec.checker.inquiry import Inquiry, is_sat
+from fairspec.checker.questions import Questions, is_sat
 from fairspec.diagnostics import Diagnostic, Label, SpecError, diagnose
 from fairspec.diagnostics.wording import exact, listing, percent
 from fairspec.language.tables import ROUNDING
@@ -24,26 +24,26 @@ _STEPS = 500
 T = TypeVar("T")
 
 
-def reconciled(inquiry: Inquiry) -> tuple[Inquiry, list[Diagnostic]]:
+def reconciled(questions: Questions) -> tuple[Questions, list[Diagnostic]]:
     """Move overlapping tables as little as will make them agree. Raises `SpecError` if rounding cannot explain it."""
-    _refuse_excluded_people(inquiry)
-    tables = inquiry.population.tables
+    _refuse_excluded_people(questions)
+    tables = questions.population.tables
     overlap = len({frozenset(table.dimensions) for table in tables}) > 1
-    if not (overlap or (tables and _facts_on_sizes(inquiry))) or _populate(inquiry).witness:
-        return inquiry, []
-    found = _population_within(inquiry, tables, ROUNDING)
+    if not (overlap or (tables and _facts_on_sizes(questions))) or _populate(questions).witness:
+        return questions, []
+    found = _population_within(questions, tables, ROUNDING)
     if found is None:
-        needed = minimal(tables, lambda some: _population_within(inquiry, some, ROUNDING) is None)
+        needed = minimal(tables, lambda some: _population_within(questions, some, ROUNDING) is None)
         facts = minimal(
-            _facts_on_sizes(inquiry),
-            lambda some: _population_within(inquiry.with_beliefs(needed, some), needed, ROUNDING) is None,
+            _facts_on_sizes(questions),
+            lambda some: _population_within(questions.with_beliefs(needed, some), needed, ROUNDING) is None,
         )
         why = f"no figures within {float(ROUNDING)} of these add up to one population"
         raise SpecError(contradiction([*needed, *facts], why))
     low, high = 0, _STEPS
     while high - low > 1:
         middle = (low + high) // 2
-        if closer := _population_within(inquiry, tables, ROUNDING * middle / _STEPS):
+        if closer := _population_within(questions, tables, ROUNDING * middle / _STEPS):
             found, high = closer, middle
         else:
             low = middle
@@ -51,15 +51,15 @@ def reconciled(inquiry: Inquiry) -> tuple[Inquiry, list[Diagnostic]]:
     change = exact(ROUNDING * high / _STEPS)
     message = f"these tables disagree by rounding, so their figures were moved by at most {change}"
     note = diagnose("reconciled", message, also=(Label(table.span) for table in tables))
-    return inquiry.with_beliefs(moved), [note]
+    return questions.with_beliefs(moved), [note]
 
 
-def _refuse_excluded_people(inquiry: Inquiry) -> None:
+def _refuse_excluded_people(questions: Questions) -> None:
     """The solver has no cells for people whom the spec's conditions rule out, so it cannot miss them."""
-    population = inquiry.population
+    population = questions.population
     if not population.kinds(EVERYONE, ()):
         failure = contradiction((), "the spec's conditions leave no row that could be kept")
-        raise SpecError(failure.model_copy(update={"path": inquiry.spec.path}))
+        raise SpecError(failure.model_copy(update={"path": questions.spec.path}))
     for table in (table for table in population.tables if table.kind == "shares"):
         excluded = [entry for entry in table.entries if entry.high and not population.kinds(entry.scope, ())]
         others = sum(entry.high for entry in table.entries if entry not in excluded)
@@ -69,9 +69,9 @@ def _refuse_excluded_people(inquiry: Inquiry) -> None:
             raise SpecError(contradiction([table], why))
 
 
-def _facts_on_sizes(inquiry: Inquiry) -> list[Requirement]:
+def _facts_on_sizes(questions: Questions) -> list[Requirement]:
     """Independences among the groups alone. Counted shares never meet these exactly, so they are reconciled too."""
-    claims = ((each, each.claims[0]) for each in inquiry.assumptions)
+    claims = ((each, each.claims[0]) for each in questions.assumptions)
     return [
         each
         for each, c in claims
@@ -79,22 +79,26 @@ def _facts_on_sizes(inquiry: Inquiry) -> list[Requirement]:
     ]
 
 
-def _populate(inquiry: Inquiry, extra: Sequence[Demand] = ()) -> Answer:
-    facts = [demand for each in _facts_on_sizes(inquiry) for demand in inquiry.proportions(each)]
-    answer = inquiry.session.decide([*facts, *extra])
+def _populate(questions: Questions, extra: Sequence[Demand] = ()) -> Answer:
+    facts = [demand for each in _facts_on_sizes(questions) for demand in questions.proportions(each)]
+    answer = questions.session.decide([*facts, *extra])
     is_sat(answer)
     return answer
 
 
-def _population_within(inquiry: Inquiry, tables: Sequence[BeliefTable], slack: Fraction) -> CellTable | None:
+def _population_within(questions: Questions, tables: Sequence[BeliefTable], slack: Fraction) -> CellTable | None:
     equal: dict[Fraction, list[Scope]] = defaultdict(list)
     for table in tables:
         for entry in table.entries:
-            if table.kind == "base_rates" and entry.low == entry.high and inquiry.population.is_inhabited(entry.scope):
+            if (
+                table.kind == "base_rates"
+                and entry.low == entry.high
+                and questions.population.is_inhabited(entry.scope)
+            ):
                 equal[entry.low].append(entry.scope)
     ties = [Alike(Parity(BASE_RATE), tuple(scopes)) for scopes in equal.values() if len(scopes) > 1]
     widened = [replace(table, entries=tuple(_widened(entry, slack) for entry in table.entries)) for table in tables]
-    witness = _populate(inquiry.with_beliefs(widened), ties).witness
+    witness = _populate(questions.with_beliefs(widened), ties).witness
     return witness.table if witness else None
 
 
@@ -123,14 +127,14 @@ def minimal(items: Sequence[T], still_fails: Callable[[list[T]], bool]) -> list[
     return kept
 
 
-def beliefs_behind(inquiry: Inquiry, still_fails: Callable[[Inquiry], bool]) -> list[Belief]:
+def beliefs_behind(questions: Questions, still_fails: Callable[[Questions], bool]) -> list[Belief]:
     """The beliefs without any one of which `still_fails` can no longer be shown."""
 
     def fails_on(beliefs: list[Belief]) -> bool:
         tables = [belief for belief in beliefs if isinstance(belief, BeliefTable)]
-        return still_fails(inquiry.with_beliefs(tables, [each for each in beliefs if isinstance(each, Requirement)]))
+        return still_fails(questions.with_beliefs(tables, [each for each in beliefs if isinstance(each, Requirement)]))
 
-    return minimal([*inquiry.assumptions, *inquiry.population.tables], fails_on)
+    return minimal([*questions.assumptions, *questions.population.tables], fails_on)
 
 
 def contradiction(beliefs: Sequence[Belief], why: str = "") -> Diagnostic:

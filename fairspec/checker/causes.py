@@ -8,7 +8,7 @@ from fairspec.causal.equations import cancelling_equations
 from fairspec.causal.independence import is_unconfounded, separations
 from fairspec.causal.selection import among_kept
 from fairspec.causal.structure import Structure, edges_along
-from fairspec.checker.inquiry import names_score
+from fairspec.checker.questions import names_score
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent

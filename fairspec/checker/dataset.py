@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import ceil, floor, lcm, log10
 
 from fairspec.catalog.expression import EVERYONE, Quantity
-from fairspec.checker.inquiry import why_data_only
+from fairspec.checker.questions import why_data_only
 from fairspec.diagnostics import FairspecError, diagnose
 from fairspec.diagnostics.wording import exact
 from fairspec.model.bins import Bin

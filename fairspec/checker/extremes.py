@@ -6,7 +6,7 @@ from functools import cache
 
 from fairspec.catalog.expression import EVERYONE, Number, Scope, scopes_read
 from fairspec.catalog.metrics import METRICS
-from fairspec.checker.inquiry import Inquiry, UnsettledError
+from fairspec.checker.questions import Questions, UnsettledError
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import Requirement
 from fairspec.solve.demands import Alike, Breach, InEach
@@ -26,23 +26,23 @@ def first_true(is_true: Callable[[int], bool], low: int, high: int) -> int:
     return high
 
 
-def gap_beyond(inquiry: Inquiry, groups: Sequence[Scope], limit: Fraction) -> Breach:
+def gap_beyond(questions: Questions, groups: Sequence[Scope], limit: Fraction) -> Breach:
     """Two groups' selection rates differ by more than `limit`.
 
     Those with the lowest and highest base rates stand for all, unless there are few and the spec singles some out.
     """
-    claims = [claim for each in inquiry.spec.requirements for claim in each.group_claims]
+    claims = [claim for each in questions.spec.requirements for claim in each.group_claims]
     singles_out = any(getattr(c, "versus_reference", False) or scopes_read(c.expression, ()) != [()] for c in claims)
-    some = groups if singles_out and len(groups) <= _MOST_COMPARED else inquiry.population.extremes(tuple(groups))
+    some = groups if singles_out and len(groups) <= _MOST_COMPARED else questions.population.extremes(tuple(groups))
     return Breach((Alike(Parity(SELECTION_RATE, limit), tuple(some)),))
 
 
-def widest_gap(inquiry: Inquiry, requirements: Sequence[Requirement], groups: Sequence[Scope]) -> Fraction | None:
+def widest_gap(questions: Questions, requirements: Sequence[Requirement], groups: Sequence[Scope]) -> Fraction | None:
     """A whole number of points that the gap cannot pass, if a few groups quickly show one."""
-    breach = cache(lambda points: gap_beyond(inquiry, groups, Fraction(points, 100)))
+    breach = cache(lambda points: gap_beyond(questions, groups, Fraction(points, 100)))
 
     def status(points: int, aim: Aim) -> str:
-        return inquiry.ask(requirements, "any", [breach(points)], _WORK, aim, roughly=True).status
+        return questions.ask(requirements, "any", [breach(points)], _WORK, aim, roughly=True).status
 
     widest = 100 if status(99, "find") == "sat" else first_true(lambda at: status(at, "find") != "sat", -1, 99)
     for points in (min(widest + more, 100) for more in (0, 1, 4)):
@@ -53,16 +53,16 @@ def widest_gap(inquiry: Inquiry, requirements: Sequence[Requirement], groups: Se
     return None
 
 
-def least_error(inquiry: Inquiry, requirement: Requirement, groups: Sequence[Scope]) -> tuple[Fraction, bool]:
+def least_error(questions: Questions, requirement: Requirement, groups: Sequence[Scope]) -> tuple[Fraction, bool]:
     """The error rate that a requirement forces, rounded up, and whether that is overall or in the worst group."""
-    shares = [inquiry.population.share(group) for group in groups]
+    shares = [questions.population.share(group) for group in groups]
     is_few = len(groups) <= _MOST_COMPARED and len(set(map(dimensions_of, groups))) == 1
     is_overall = is_few and all(share and share[0] == share[1] for share in shares)
 
     def status(thousandths: int, aim: Aim) -> str:
         limit = Bound(_ERROR_RATE, "<=", Number(Fraction(thousandths, 1000)))
         within = InEach(limit, (EVERYONE,) if is_overall else tuple(groups))
-        return inquiry.ask([requirement], "any", [within], aim=aim, roughly=not is_overall).status
+        return questions.ask([requirement], "any", [within], aim=aim, roughly=not is_overall).status
 
     if (at_none := status(0, "decide")) == "unknown":
         raise UnsettledError

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from fairspec.checker.inquiry import why_data_only
+from fairspec.checker.lints.worldviews import worldview_facts
+from fairspec.checker.questions import why_data_only
 from fairspec.checker.report import Skipped
-from fairspec.checker.worldviews import worldview_facts
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
 from fairspec.model.claims import Counterfactual, Unawareness
 from fairspec.model.spec import Requirement, Spec

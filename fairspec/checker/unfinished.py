@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fairspec.checker.inquiry import UnsettledError
+from fairspec.checker.questions import UnsettledError
 from fairspec.solve.budget import OutOfTimeError
 
 

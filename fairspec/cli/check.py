@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fairspec.api.checking import CheckResult, check
-from fairspec.checker.inquiry import DEFAULT_TIMEOUT
+from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.checker.report import CheckReport, FileReport
 from fairspec.cli.importers import add_importers
 from fairspec.cli.output import SpecPath, find_specs, refuse_to_replace, report_failure, style_for, worst, write_file

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from fairspec.checker.inquiry import DEFAULT_TIMEOUT
+from fairspec.checker.diff.report import DiffReport, SpecDiff
+from fairspec.checker.diff.run import added_or_deleted, compare
+from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.cli.moves import versions_of
 from fairspec.cli.output import SpecPath, find_specs, refuse_garbled, style_for
 from fairspec.cli.revisions import Revision
-from fairspec.comparison.report import DiffReport, SpecDiff
-from fairspec.comparison.run import added_or_deleted, compare
 from fairspec.diagnostics import FairspecError, SpecError, diagnose
 from fairspec.language.loading import load
 from fairspec.report.differences import diff_markdown, render_diff

@@ -9,8 +9,8 @@ import click
 MODELS = {
     "check": "fairspec.checker.report:CheckReport",
     "eval": "fairspec.evaluator.report:EvalReport",
-    "diff": "fairspec.comparison.report:DiffReport",
-    "tradeoff": "fairspec.frontier.report:TradeoffReport",
+    "diff": "fairspec.checker.diff.report:DiffReport",
+    "tradeoff": "fairspec.optimize.report:TradeoffReport",
 }
 
 

@@ -9,9 +9,9 @@ from fairspec.cli.output import SpecPath, style_for, write_file
 from fairspec.cli.progress import progress
 from fairspec.cli.reading import with_read_options
 from fairspec.data.options import ReadOptions
-from fairspec.frontier.question import tolerances_in
-from fairspec.frontier.run import tradeoff
 from fairspec.language.loading import load
+from fairspec.optimize.question import tolerances_in
+from fairspec.optimize.run import tradeoff
 from fairspec.report.frontier import render_frontier
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from fairspec.catalog.expression import Total, walk
-from fairspec.data import ambiguity, nobody
+from fairspec.data import ambiguity, totals
 from fairspec.data.cells import table_of
 from fairspec.data.classify import Classifier, NonconformingError, Placed
 from fairspec.data.ledger import Entry, Ledger, ledger_of
@@ -100,7 +100,7 @@ def _census(spec: Spec, plan: Plan, relation: Relation, spelling: Spelling, need
     reading, found = _read(plan, relation, spelling)
     people, passed_over, doubts, path = found.each, [], [], relation.path
     if reading.closely:
-        sorter = nobody.Sorter(spec, plan, relation, people)
+        sorter = totals.Sorter(spec, plan, relation, people)
         people, passed_over, doubts = sorter.people, sorter.passed_over, sorter.doubts
         _refuse_unless_waived(spec, doubts)
     classifier = Classifier(spec, plan, people, needs_score)
@@ -150,7 +150,7 @@ def _read(plan: Plan, relation: Relation, spelling: Spelling) -> tuple[Reading, 
             name: settled(spellings[name], marks, name, own[name][0], relation) for name, marks in found.marks.items()
         }
         is_small = sum(tally.rows for tally in found.each) <= SMALL_TABLE
-        closely = closely or is_small or found.has_label or nobody.may_hold_nobody(plan, found.each)
+        closely = closely or is_small or found.has_label or totals.may_hold_nobody(plan, found.each)
         if (spellings, closely) == (reading.spellings, reading.closely):
             return reading, found
 
@@ -201,8 +201,8 @@ def _needs_scores_of_unknown(spec: Spec, entries: Sequence[Entry]) -> bool:
     expressions = [claim.expression for each in spec.requirements for claim in each.group_claims]
     expressions += [claim.expression for each in spec.assumptions for claim in each.group_claims]
     expressions += [metric for report in spec.reports for metric in report.metrics]
-    totals = (part for each in expressions for part in walk(each) if isinstance(part, Total))
-    reads_scores = any(total.quantity == "score" and total.outcome is not None for total in totals)
+    sums = (part for each in expressions for part in walk(each) if isinstance(part, Total))
+    reads_scores = any(total.quantity == "score" and total.outcome is not None for total in sums)
     return reads_scores and any(each.cell.outcome is None and all(each.filtered) for each in entries)
 
 

@@ -10,8 +10,8 @@ from fairspec.catalog.metrics import BASE_RATE, METRICS
 from fairspec.data.counting import Counts
 from fairspec.data.options import ReadOptions
 from fairspec.data.sources.fingerprint import Stamp, stamps_of
-from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.model.spec import Spec
+from fairspec.stats.intervals import Intervals
 from fairspec.table.judge import is_judged
 
 FEWEST_PEOPLE = 5

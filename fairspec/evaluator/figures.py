@@ -6,11 +6,11 @@ from fractions import Fraction
 from fairspec.catalog.expression import BIN, EVERYONE, Named, Scope, named_metrics, needs, scopes_read
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import DataError
-from fairspec.evaluator.noise.intervals import Intervals, finite
 from fairspec.evaluator.report import Figure, GroupFigures
 from fairspec.model.claims import GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.model.values import value_of
+from fairspec.stats.intervals import Intervals, finite
 from fairspec.table.judge import is_judged, stratum_of
 from fairspec.table.limits import too_many_figures
 from fairspec.table.table import CellTable, approximate

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from fairspec.audits.finding import Part
 from fairspec.data.ledger import Ledger, LeftOut
 from fairspec.diagnostics import Diagnostic, Record
+from fairspec.evaluator.individuals.finding import Part
 from fairspec.table.judge import Verdict
 
 

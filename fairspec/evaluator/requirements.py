@@ -8,12 +8,12 @@ from fairspec.catalog.expression import Named, Number, Pick, Scope, named_metric
 from fairspec.diagnostics.wording import listing
 from fairspec.evaluator.coverage import shortfall
 from fairspec.evaluator.figures import group_dict, ordered
-from fairspec.evaluator.noise.intervals import Intervals, Support, finite, overall_limits
 from fairspec.evaluator.report import Comparison, GroupValue, Measurement, RequirementResult
 from fairspec.evaluator.unknown import Together, doubt_about_outcomes
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement
 from fairspec.model.values import scope_words
+from fairspec.stats.intervals import Intervals, Support, finite, overall_limits
 from fairspec.table.counted import CountedTable
 from fairspec.table.coverage import coverages
 from fairspec.table.judge import Finding, Verdict, groups_at_fault, judge, overall

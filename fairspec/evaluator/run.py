@@ -17,12 +17,12 @@ from fairspec.evaluator.lints.doubts import excused_groups, noise_warning, one_d
 from fairspec.evaluator.lints.inversion import inversion
 from fairspec.evaluator.lints.simpson import reversals
 from fairspec.evaluator.lints.worldviews import worldview_warnings
-from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.evaluator.report import EvalReport, RequirementResult, Rows
 from fairspec.evaluator.requirements import result_of
 from fairspec.evaluator.skipped import is_for_graph, is_for_rows, skipped_in
 from fairspec.language.waivers import apply_waivers
 from fairspec.model.spec import Requirement, Spec
+from fairspec.stats.intervals import Intervals
 from fairspec.table.judge import Verdict, overall
 
 
@@ -41,7 +41,7 @@ def count_and_judge(
     """The report, and the sums that it was made from."""
     audit = audits = scoring = None
     if model is not None:
-        from fairspec.audits.scoring import Scoring
+        from fairspec.evaluator.individuals.scoring import Scoring
 
         scoring = Scoring(spec, data, model, gradient)
     if spec.graph:
@@ -49,8 +49,8 @@ def count_and_judge(
 
         audit = GraphAudit(spec, spec.graph)
     if for_rows := list(filter(is_for_rows, spec.requirements)):
-        from fairspec.audits.run import Audits
-        from fairspec.evaluator.individuals import audited, few_neighbours
+        from fairspec.evaluator.individuals.results import audited, few_neighbours
+        from fairspec.evaluator.individuals.run import Audits
 
         audits = Audits(spec, for_rows, scoring.model if scoring else None)
 

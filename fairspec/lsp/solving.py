@@ -7,8 +7,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import fairspec.checker.algebra.explain
 import fairspec.checker.causes
+import fairspec.checker.explain.algebra.explain
 import fairspec.solve.smt  # noqa: F401
 from fairspec.checker.report import FileReport
 from fairspec.checker.run import Check, invalid

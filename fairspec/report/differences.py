@@ -3,8 +3,8 @@
 import difflib
 from collections.abc import Iterator
 
+from fairspec.checker.diff.report import Change, Difference, DiffReport, SpecDiff
 from fairspec.checker.report import Statement
-from fairspec.comparison.report import Change, Difference, DiffReport, SpecDiff
 from fairspec.report import markdown
 from fairspec.report.checking import witness_rows
 from fairspec.report.terminal import Style, grid, plain

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import wrap
 
-from fairspec.frontier.report import Cutoff, GroupRule, Point, Today, TradeoffReport
+from fairspec.optimize.report import Cutoff, GroupRule, Point, Today, TradeoffReport
 from fairspec.report.terminal import Style, grid, plain, scope_name
 
 _MOST_BESIDE = 3

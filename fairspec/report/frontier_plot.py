@@ -7,7 +7,7 @@ from textwrap import wrap
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from fairspec.frontier.report import Point, TradeoffReport
+from fairspec.optimize.report import Point, TradeoffReport
 
 
 def frontier_figure(report: TradeoffReport) -> Figure:

@@ -11,11 +11,11 @@ from fairspec.solve.budget import Budget, Entrant, Found, Search, all_of, race
 from fairspec.solve.demands import ALL_BINS, Alike, Demand, InEach, Proportional, reading_of
 from fairspec.solve.encoding import Encoder
 from fairspec.solve.layout import Joint, Separate
-from fairspec.solve.mixtures import extreme_parts, with_unions, without_unions
 from fairspec.solve.pinning import Pinning, pinned
 from fairspec.solve.population import Population
 from fairspec.solve.problem import Choice, Piece, Problem, Solution, independent_parts
 from fairspec.solve.search import Aim, search
+from fairspec.solve.unions import extreme_parts, with_unions, without_unions
 from fairspec.solve.witness import Witness
 
 _FEW_BINS = -1

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fairspec
-from fairspec.audits import individual, neighbours
+from fairspec.evaluator.individuals import individual, neighbours
 
 
 def judged(data, rule, head="score s"):

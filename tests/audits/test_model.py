@@ -8,8 +8,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import fairspec
-from fairspec.audits import model as model_module
-from fairspec.audits.model import Model
+from fairspec.evaluator.individuals import model as model_module
+from fairspec.evaluator.individuals.model import Model
 
 HEAD = "protected sex { F, M }\ncausal {\n sex -> x -> s\n z -> s\n}\n"
 AUDIT = "score s\ndecision d = s >= 0.5\nrequire counterfactual_fairness within 0.05\n"

@@ -8,14 +8,14 @@ import pytest
 from scipy import stats
 
 from fairspec.catalog.metrics import METRICS
-from fairspec.evaluator.noise.comparing import comparisons, worst_pair
-from fairspec.evaluator.noise.estimate import minus, over
-from fairspec.evaluator.noise.means import mean, proportion
-from fairspec.evaluator.noise.quantiles import student_above
-from fairspec.evaluator.noise.significance import significance
 from fairspec.evaluator.run import evaluate
 from fairspec.language.loading import parse
 from fairspec.model.claims import Parity
+from fairspec.stats.comparing import comparisons, worst_pair
+from fairspec.stats.estimate import minus, over
+from fairspec.stats.means import mean, proportion
+from fairspec.stats.quantiles import student_above
+from fairspec.stats.significance import significance
 
 GAP = Parity(METRICS["tpr"].named)
 RATIO = Parity(METRICS["tpr"].named, ratio=1)

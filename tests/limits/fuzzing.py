@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import fairspec
 from fairspec.catalog.criteria import CRITERIA
 from fairspec.catalog.metrics import METRICS
-from fairspec.comparison.report import DiffReport
-from fairspec.comparison.run import compare
+from fairspec.checker.diff.report import DiffReport
+from fairspec.checker.diff.run import compare
 from fairspec.diagnostics import FairspecError, SpecError
 from fairspec.language.syntax.formatter import format_text
 from fairspec.report.diagnostics import render_diagnostics

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 
 import fairspec
 from fairspec.checker.dataset import witness_csv
-from fairspec.comparison.run import compare
+from fairspec.checker.diff.run import compare
 from fairspec.table.table import Cell, CellTable
 
 PLAIN = "outcome y\nscore s\ndecision d\n"

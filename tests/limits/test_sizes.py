@@ -38,11 +38,11 @@ CONSTANTS = {
     "Characters in a field": "data.limits.MAX_FIELD",
     "Empty cells among a sheet's filled ones": "data.limits.MAX_EMPTY_CELLS",
     "Rows brought back from Spark": "data.limits.MAX_SPARK_ROWS",
-    "Groups in a counterfactual audit": "audits.counterfactual.moves.MOST_GROUPS",
-    "Terms in a fitted equation": "audits.counterfactual.fitted.MOST_TERMS",
-    "Categories of a model's input": "audits.sensitivity.inputs.MOST_CATEGORIES",
-    "Groups with their own threshold": "frontier.on_data.MOST_GROUPS",
-    "Tolerances": "frontier.question.MOST_TOLERANCES",
+    "Groups in a counterfactual audit": "evaluator.individuals.counterfactual.moves.MOST_GROUPS",
+    "Terms in a fitted equation": "evaluator.individuals.counterfactual.fitted.MOST_TERMS",
+    "Categories of a model's input": "evaluator.individuals.sensitivity.inputs.MOST_CATEGORIES",
+    "Groups with their own threshold": "optimize.on_data.MOST_GROUPS",
+    "Tolerances": "optimize.question.MOST_TOLERANCES",
 }
 
 

@@ -131,7 +131,7 @@ def test_limit_without_data_is_drawn_only_where_it_has_a_price():
 
 
 def test_a_broken_frontier_keeps_the_page(loans, monkeypatch):
-    monkeypatch.setattr("fairspec.frontier.run.tradeoff", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("fairspec.optimize.run.tradeoff", lambda *_, **__: 1 / 0)
     text = Page(fairspec.evaluate(*loans(2)).to_html()).text
     assert "Not met" in text
     assert "could not be worked out here" in text

@@ -12,8 +12,8 @@ from fairspec.data.engines.duck import DuckDB, file_literal, text_literal
 from fairspec.data.limits import MAX_FIELD, MAX_TITLE_LINES
 from fairspec.data.options import ReadOptions
 from fairspec.data.relation import Field, Origin, PassedOver, Relation
-from fairspec.data.sources.margins import SEPARATORS, Body, header_in
 from fairspec.data.sources.staging import BLOCK, MARK, decoding, scratch, start_of, stretch
+from fairspec.data.sources.titles import SEPARATORS, Body, header_in
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.diagnostics.wording import counted
 

@@ -15,7 +15,7 @@ from fairspec.data.engines import QueryError
 from fairspec.data.engines.spark import Spark, start_session, translated
 from fairspec.data.options import ReadOptions
 from fairspec.data.relation import Field, Relation, typed_field, unreadable
-from fairspec.data.sources.margins import SEPARATORS, header_in
+from fairspec.data.sources.titles import SEPARATORS, header_in
 from fairspec.diagnostics import DataError
 from fairspec.model.values import fold
 

@@ -10,8 +10,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from fairspec.data.limits import MAX_TITLE_LINES
 from fairspec.data.options import ReadOptions
 from fairspec.data.relation import Origin, places_of, unreadable
-from fairspec.data.sources.margins import lacking
 from fairspec.data.sources.sparse import refuse_far_cells
+from fairspec.data.sources.titles import lacking
 from fairspec.diagnostics.wording import code_listing
 
 

@@ -7,13 +7,13 @@ from fairspec.catalog.expression import Pick, Total, walk
 from fairspec.catalog.metrics import BASE_RATE
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, listing, percent
-from fairspec.evaluator.noise.estimate import Estimate
-from fairspec.evaluator.noise.forms import kinds_of
-from fairspec.evaluator.noise.intervals import Intervals
-from fairspec.evaluator.noise.sampling import weighted_share
 from fairspec.language.tables import ROUNDING
 from fairspec.model.spec import BeliefTable, Entry, Requirement
 from fairspec.model.values import scope_words
+from fairspec.stats.estimate import Estimate
+from fairspec.stats.forms import kinds_of
+from fairspec.stats.intervals import Intervals
+from fairspec.stats.sampling import weighted_share
 from fairspec.table.judge import judge
 from fairspec.table.table import approximate
 

@@ -8,12 +8,12 @@ from fairspec.catalog.expression import Scope
 from fairspec.data.ledger import Ledger
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, listing, people
-from fairspec.evaluator.noise.intervals import Intervals
 from fairspec.evaluator.report import RequirementResult
 from fairspec.evaluator.requirements import compares_decisions, only_decision
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import scope_words
+from fairspec.stats.intervals import Intervals
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of, stratum_of
 from fairspec.table.table import Amount, approximate

@@ -6,7 +6,7 @@ from fairspec.catalog.expression import EVERYONE
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import percent
-from fairspec.evaluator.noise.intervals import Intervals
+from fairspec.stats.intervals import Intervals
 
 
 def inversion(intervals: Intervals) -> Iterator[Diagnostic]:

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from fairspec.catalog.expression import Scope
 from fairspec.checker.beliefs import minimal
-from fairspec.checker.inquiry import DEFAULT_TIMEOUT, Inquiry, why_data_only
+from fairspec.checker.questions import DEFAULT_TIMEOUT, Questions, why_data_only
 from fairspec.diagnostics import SpecError
 from fairspec.model.spec import Requirement
 from fairspec.solve.budget import Budget, OutOfTimeError
@@ -36,10 +36,10 @@ def conflict_at(table: CellTable, requirements: list[Requirement], rates: dict[S
     """The fewest of `requirements` that no useful predictor meets; none, unless that is quickly proved."""
     decidable = [each for each in requirements if not why_data_only(each)]
     try:
-        inquiry = Inquiry(_Observed(table, rates), Budget(DEFAULT_TIMEOUT), ())
+        questions = Questions(_Observed(table, rates), Budget(DEFAULT_TIMEOUT), ())
 
         def is_impossible(some: list[Requirement]) -> bool:
-            return inquiry.ask(some, "useful", work=_WORK, aim="refute").status == "unsat"
+            return questions.ask(some, "useful", work=_WORK, aim="refute").status == "unsat"
 
         return minimal(decidable, is_impossible) if decidable and is_impossible(decidable) else []
     except (OutOfTimeError, SpecError):

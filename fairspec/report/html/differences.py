@@ -1,6 +1,6 @@
 """What `diff` found, for a notebook."""
 
-from fairspec.comparison.report import SpecDiff
+from fairspec.checker.diff.report import SpecDiff
 from fairspec.report.checking import witness_rows
 from fairspec.report.differences import MEANINGS, MOST_GROUPS, changed_lines, differences, name_of, place_of
 from fairspec.report.html.page import Tone, fragment, section

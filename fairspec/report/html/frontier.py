@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import FairspecError, SpecError
 from fairspec.evaluator.evidence import Evidence
-from fairspec.frontier.report import TradeoffReport
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Spec
+from fairspec.optimize.report import TradeoffReport
 from fairspec.report.frontier_plot import frontier_figure
 from fairspec.report.html.page import fragment_of
 from fairspec.report.html.svg import inline_svg
@@ -57,7 +57,7 @@ def _applies(spec: Spec) -> bool:
 
 def _swept(spec: Spec, data: object, options: ReadOptions | None) -> Frontier | None:
     with suppress(Exception):
-        from fairspec.frontier.run import tradeoff
+        from fairspec.optimize.run import tradeoff
 
         try:
             return _shown(tradeoff(spec, data, options, timeout=SECONDS))

@@ -1,0 +1,125 @@
+"""Is the new spec equivalent to the old, stricter, weaker, or neither?"""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+from fairspec.checker.diff.changes import changes_between, coverage_given_up
+from fairspec.checker.diff.ground import common_ground
+from fairspec.checker.diff.report import Change, Difference, SpecDiff, Verdict
+from fairspec.checker.lints.implication import counterexample, follows
+from fairspec.checker.questions import PATIENCE, Questions, Tier, UnsettledError, why_data_only
+from fairspec.checker.report import Statement
+from fairspec.checker.restating import follows_on_graph, is_restated
+from fairspec.checker.witness import WitnessError, replay, witness_figures
+from fairspec.model.spec import Requirement, Spec
+from fairspec.solve.budget import Budget, OutOfTimeError
+from fairspec.solve.population import Population
+from fairspec.solve.witness import Witness
+from fairspec.table.judge import judge, overall
+
+_UNSAFE = (
+    "at best this now follows from requirements on other groups, and so not where some people lack a value "
+    "or `min_group` excuses them"
+)
+
+
+def compare(old: Spec, new: Spec, timeout: float) -> SpecDiff:
+    comparison = _Comparison(old, new, timeout)
+    lost, is_loss_open = comparison.not_implied(old, new)
+    changes = [
+        *changes_between(old, new),
+        *(Change(old=Statement.of(each), note=_UNSAFE) for each in comparison.unsafe),
+    ]
+    comparison.unsafe.clear()
+    gained, is_gain_open = comparison.not_implied(new, old)
+    gained += [Difference(requirement=Statement.of(each)) for each in comparison.unsafe]
+    verdict: Verdict
+    if lost:
+        verdict = "incomparable" if gained else "weaker"
+    elif is_loss_open or (is_gain_open and not gained and not changes):
+        verdict = "unknown"
+    else:
+        verdict = "changed" if changes else "stricter" if gained else "equivalent"
+    shown = [*(each.requirement for each in gained), *map(Statement.of, comparison.undecided)]
+    before = [each.text.split() for each in map(Statement.of, old.requirements)]
+    written = [each for each in map(Statement.of, new.requirements) if each.text.split() not in before]
+    return SpecDiff(
+        old=old.path,
+        new=new.path,
+        verdict=verdict,
+        lost=tuple(lost),
+        instead=tuple(each for each in written if lost and each not in shown),
+        gained=tuple(gained),
+        changes=tuple(changes),
+        undecided=tuple(map(Statement.of, comparison.undecided)),
+    )
+
+
+def added_or_deleted(spec: Spec, is_added: bool) -> SpecDiff:
+    """Having no spec demands nothing."""
+    differences = tuple(Difference(requirement=Statement.of(each)) for each in spec.requirements)
+    if is_added:
+        return SpecDiff(
+            old=None, new=spec.path, verdict="stricter" if differences else "equivalent", gained=differences
+        )
+    return SpecDiff(old=spec.path, new=None, verdict="weaker" if differences else "changed", lost=differences)
+
+
+class _Comparison:
+    def __init__(self, old: Spec, new: Spec, timeout: float) -> None:
+        self._questions = Questions(Population(common_ground(old, new), ()), Budget(timeout), ())
+        self.undecided: list[Requirement] = []
+        self.unsafe: list[Requirement] = []
+        """Implied only if nobody lacks a value, and every group is judged."""
+
+    def not_implied(self, spec: Spec, other: Spec) -> tuple[list[Difference], bool]:
+        """The requirements of `spec` that `other` does not imply, and whether any was left undecided."""
+        premises = [each for each in other.requirements if not why_data_only(each)]
+        undecided_before, differences = len(self.undecided), coverage_given_up(spec, other)
+        for each in spec.requirements:
+            if is_restated(each, other.requirements) or follows_on_graph(each, other):
+                continue
+            if why_data_only(each):
+                differences.append(Difference(requirement=Statement.of(each)))
+                continue
+            try:
+                self._questions.refuse_too_many_figures([*premises, each])
+                differences += self._unless_implied(other, premises, each)
+            except (OutOfTimeError, UnsettledError):
+                self.undecided.append(each)
+        return differences, len(self.undecided) > undecided_before
+
+    def _unless_implied(self, spec: Spec, premises: list[Requirement], conclusion: Requirement) -> list[Difference]:
+        may_leave_out = spec.coverage_limit < 1 or spec.min_group is not None
+        try:
+            if follows(self._questions, spec, premises, conclusion):
+                return []
+        except UnsettledError:
+            if witness := counterexample(self._questions, premises, conclusion):
+                return [self._difference(witness, premises, conclusion)]
+            raise
+        # Where people may be left out, it is no longer safe, whether or not complete data can break it.
+        with suppress(*[UnsettledError] * may_leave_out):
+            work = PATIENCE / 3 if may_leave_out else math.inf
+            if witness := counterexample(self._questions, premises, conclusion, work=work):
+                return [self._difference(witness, premises, conclusion)]
+        self.unsafe += [conclusion] * may_leave_out
+        return []
+
+    def _difference(self, witness: Witness, premises: list[Requirement], broken: Requirement) -> Difference:
+        """A plausible predictor is more telling than an extreme one, if one is quick to find."""
+        tiers: tuple[Tier, ...] = ("plausible", "useful")
+        for tier in tiers:
+            with suppress(OutOfTimeError, UnsettledError):
+                if better := counterexample(self._questions, premises, broken, tier, work=60, first_aim="centre"):
+                    witness = better
+                    break
+        replay(witness, self._questions, premises, "any")
+        # It breaks the requirement for one of its groupings, and may say nothing of the others.
+        held = set(witness.table.dimensions)
+        shown = replace(broken, across=tuple(grouping for grouping in broken.across if held.issuperset(grouping)))
+        if not witness.is_rounded and overall([each.verdict for each in judge(shown, witness.table)]) != "fail":
+            raise WitnessError(f"the predictor does not break `{broken.text}`")
+        figures = witness_figures(witness, self._questions, [shown, *premises])
+        return Difference(requirement=Statement.of(broken), predictor=figures)

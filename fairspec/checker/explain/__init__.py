@@ -1,0 +1,1 @@
+"""Why a spec cannot be met, and what would mend it."""

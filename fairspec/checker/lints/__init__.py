@@ -1,0 +1,1 @@
+"""What is amiss in a spec that can be met."""

@@ -1,0 +1,146 @@
+"""Whether some requirements imply another, whatever the base rates and shares."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fairspec.catalog.expression import Expression, Pick, Scope, denominators, needs, scopes_read, walk
+from fairspec.checker.beliefs import minimal
+from fairspec.checker.describing import line_words
+from fairspec.checker.questions import PATIENCE, Questions, Tier, is_sat, names_score
+from fairspec.checker.restating import is_restated
+from fairspec.checker.unfinished import Unfinished
+from fairspec.diagnostics import Diagnostic, Label, diagnose
+from fairspec.model.conditions import columns_in
+from fairspec.model.spec import Requirement, Spec
+from fairspec.solve.demands import Alike, Breach, Demand, InEach
+from fairspec.solve.search import Aim
+from fairspec.solve.witness import Witness
+
+
+def follows(
+    unbound: Questions, spec: Spec, premises: Sequence[Requirement], conclusion: Requirement, plainly: bool = False
+) -> bool:
+    """Whether no data can pass the premises under `spec`, and fail the conclusion. `unbound` holds no beliefs.
+
+    Someone may lack a value, or be in a group that is not judged. So what holds of some groups is not taken to say
+    anything of others that overlap them. `plainly` uses only what is asked of rates with the same denominators.
+    """
+    if is_restated(conclusion, tuple(premises)):
+        return True
+    stated = [d for each in premises if _judges_as_many(spec, each, conclusion) for d in unbound.demands(each)]
+    asked: list[list[Demand]] = []
+    for breach in _breaches(unbound, premises, conclusion):
+        own = breach.demands[0].claim.expression
+        asked.append([*(d for d in stated if not plainly or _is_akin(d.claim.expression, own)), breach])
+    if any(unbound.session.decide(each, aim="find", roughly=True).witness for each in asked):
+        return False
+    return not any(is_sat(unbound.session.decide(each, PATIENCE, roughly=True)) for each in asked)
+
+
+def _is_akin(premise: Expression, conclusion: Expression) -> bool:
+    return denominators(premise) <= denominators(conclusion) and needs(premise) <= needs(conclusion)
+
+
+def _judges_as_many(spec: Spec, premise: Requirement, conclusion: Requirement) -> bool:
+    rests_on_score = spec.score and spec.decision and columns_in(spec.decision.condition) == [spec.score.column]
+    if names_score(premise) != names_score(conclusion) and not rests_on_score:
+        return False
+    if spec.min_group is None:
+        return True
+    if any(
+        isinstance(p, Pick) for each in (premise, conclusion) for c in each.group_claims for p in walk(c.expression)
+    ):
+        return premise.across == ((),) and not premise.given
+    return set(premise.given) == set(conclusion.given)
+
+
+def counterexample(
+    unbound: Questions,
+    premises: Sequence[Requirement],
+    conclusion: Requirement,
+    tier: Tier = "any",
+    work: float = math.inf,
+    first_aim: Aim = "find",
+) -> Witness | None:
+    """A predictor that meets the premises and breaks the conclusion, where nobody lacks a value."""
+    both = [*premises, conclusion]
+    useful = unbound.tier(both, tier, unbound.directions(both)[0])
+    asked = [[breach, *useful] for breach in _breaches(unbound, premises, conclusion)]
+    # One way to break it may be easy to find, where another is hard to refute.
+    found = (unbound.ask(premises, "any", each, work, first_aim).witness for each in asked)
+    decided = (unbound.ask(premises, "any", each, work) for each in asked)
+    return next(filter(None, found), None) or next((each.witness for each in decided if is_sat(each)), None)
+
+
+def _breaches(unbound: Questions, premises: Sequence[Requirement], conclusion: Requirement) -> Iterator[Breach]:
+    """With no beliefs, groups that no statement singles out are interchangeable, so a breach among a few will do."""
+    special = {
+        pair
+        for requirement in (*premises, conclusion)
+        for claim in requirement.group_claims
+        for scope in scopes_read(claim.expression, ())
+        for pair in scope
+    }
+    special |= {(each.name, each.reference) for each in unbound.spec.attributes if each.reference}
+    special |= {
+        (name, value)
+        for tied in unbound.population.rows.entangled()
+        for name in tied
+        for value in unbound.population.values(name)
+    }
+    return (Breach((_among_few(demand, special),)) for demand in unbound.demands(conclusion))
+
+
+def _among_few(demand: InEach | Alike, special: set[tuple[str, str]]) -> InEach | Alike:
+    ordinary: dict[str, list[str]] = {}
+    kept: list[Scope] = []
+    for scope in demand.scopes:
+        for name, value in scope:
+            values = ordinary.setdefault(name, [])
+            if (name, value) not in special and value not in values and len(values) < 2:
+                values.append(value)
+        if all((name, value) in special or value in ordinary[name] for name, value in scope):
+            kept.append(scope)
+    return replace(demand, scopes=tuple(kept))
+
+
+def idle_requirements(
+    questions: Questions, requirements: Sequence[Requirement], unfinished: Unfinished
+) -> Iterator[Diagnostic]:
+    """Of two lines that imply each other, only the later is reported."""
+    unbound = questions.with_beliefs((), ())
+    kept = list(requirements)
+    found = []
+    for requirement in reversed(requirements):
+        others = [each for each in kept if each is not requirement]
+        with unfinished.unless_settled(f"whether {line_words([requirement], questions.spec.path)} is redundant"):
+            if not questions.demands(requirement):
+                why = "there are not two groups for it to compare" if requirement.criterion else "no group is judged"
+                found.append(
+                    _vacuous(requirement, f"{why}, so `eval` cannot pass it", "check `min_group` and the groups")
+                )
+            elif follows(unbound, questions.spec, others, requirement, plainly=True):
+                found.append(_idle(unbound, requirement, others))
+            else:
+                continue
+            kept = others
+    return reversed(found)
+
+
+def _vacuous(requirement: Requirement, why: str, advice: str) -> Diagnostic:
+    return diagnose("vacuous", "no predictor can break this requirement", requirement.span, why=why, help=advice)
+
+
+def _idle(unbound: Questions, requirement: Requirement, others: list[Requirement]) -> Diagnostic:
+    premises = minimal(others, lambda some: follows(unbound, unbound.spec, some, requirement, plainly=True))
+    if not premises:
+        return _vacuous(requirement, "", "tighten it, or remove it")
+    return diagnose(
+        "redundant",
+        f"this requirement follows from {line_words(premises, requirement.span.path)}, at any base rates",
+        requirement.span,
+        "adds nothing",
+        also=[Label(each.span, "implies it" if len(premises) == 1 else "") for each in premises],
+        help="remove it, or tighten it if it was meant to ask for more",
+    )

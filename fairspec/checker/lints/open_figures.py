@@ -1,0 +1,190 @@
+"""Whether a `satisfiable` verdict leans on facts that the spec leaves open."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from fairspec.catalog.expression import Pick, Scope, denominators, needs, walk
+from fairspec.checker.questions import Questions, Tier, UnsettledError
+from fairspec.diagnostics import Diagnostic, Span, diagnose
+from fairspec.diagnostics.wording import listing, percent
+from fairspec.model.spec import Grouping, Requirement
+from fairspec.model.values import backticked
+from fairspec.solve.demands import reads_bins
+from fairspec.solve.population import Interval, dimensions_of, table_of
+
+Trial = dict[Scope, Interval]
+_ORDINARY, _EXTREME = (Fraction(3, 10), Fraction(6, 10)), (Fraction(1, 10), Fraction(9, 10))
+_MOSTLY = Fraction(9, 10)
+
+
+class OpenFacts:
+    def __init__(self, questions: Questions, requirements: Sequence[Requirement], is_plausible: bool) -> None:
+        self._questions, self._requirements, self._is_plausible = questions, requirements, is_plausible
+        self._population = questions.population
+        self._groupings: dict[Grouping, Span] = {}
+        for each in requirements:
+            scopes = [*questions.groups([each]), *(demand.scopes[0] for demand in questions.demands(each))]
+            self._groupings |= {dimensions_of(s): each.span for s in scopes if dimensions_of(s) not in self._groupings}
+        self._unsettled = False
+        stated = (*requirements, *questions.assumptions)
+        picks = (p for each in stated for c in each.group_claims for p in walk(c.expression) if isinstance(p, Pick))
+        self._has_picks = any(picks)
+        self._mixes_groups = self._has_picks or any(
+            each.given or () in each.across or not each.across for each in stated
+        )
+        """Whether something is asked of everyone, or of strata, so that groups are weighed against each other."""
+
+    def base_rates(self) -> Iterator[Diagnostic]:
+        ranged = (
+            t for t in self._population.tables if t.kind == "base_rates" and any(e.low < e.high for e in t.entries)
+        )
+        for table in ranged:
+            for trial in _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})[
+                : 4 if self._mixes_groups else 2
+            ]:
+                if self._turns("base_rates", table.dimensions, trial, "useful"):
+                    message = "the verdict holds at some of the declared base rates, and not at others"
+                    why = f"no useful predictor meets the requirements at {_words(trial)}"
+                    yield diagnose(
+                        "fragile", message, table.span, why=why, help="narrow the ranges, or widen the tolerances"
+                    )
+                    break
+        groupings = [grouping for grouping in self._groupings if grouping or not self._has("base_rates")]
+        for grouping in groupings if self._questions.spec.outcome else ():
+            if found := self._missing_base_rates(grouping):
+                yield found
+                break
+        self._finish()
+
+    def _missing_base_rates(self, grouping: Grouping) -> Diagnostic | None:
+        lacking = [scope for scope in self._population.scopes(grouping) if self._population.rate(scope) is None]
+        finer = (t for t in self._population.tables if t.kind == "base_rates" and set(grouping) < set(t.dimensions))
+        if not lacking or any(finer):
+            return None
+        attempts: list[tuple[Interval, Tier]] = [(_ORDINARY, "useful"), (_EXTREME, "useful")]
+        for ends, tier in [*attempts, (_ORDINARY, "plausible")] if self._is_plausible else attempts:
+            for trial in _corners(dict.fromkeys(lacking, ends))[: 2 if self._has_picks else 1]:
+                if self._turns("base_rates", grouping, trial, tier):
+                    table = f"`base_rates {_written(grouping)} {{ ... }}`" if grouping else "`base_rates`"
+                    return diagnose(
+                        "missing-base-rates",
+                        "the verdict leans on base rates that the spec does not give",
+                        self._groupings[grouping],
+                        why=f"no {tier} predictor meets the requirements at {_words(trial)}",
+                        help=f"add {table}; a range will do where you are unsure",
+                    )
+        return None
+
+    def shares(self) -> Iterator[Diagnostic]:
+        question = self._questions.question(self._requirements, "useful")
+        if not (self._mixes_groups and self._questions.session.weighs_groups(question)):
+            return
+        tabled = {tuple(sorted(table.dimensions)): table.span for table in self._population.tables}
+        for grouping, span in (tabled | self._groupings).items():
+            known = {scope: self._population.share(scope) for scope in self._population.scopes(grouping)}
+            if all(share and share[0] == share[1] for share in known.values()):
+                continue
+            for trial in self._share_trials(known):
+                if self._turns("shares", grouping, trial, "useful"):
+                    why = f"no useful predictor meets the requirements at shares of {_words(trial)}"
+                    if all(known.values()):
+                        yield diagnose(
+                            "fragile",
+                            "the verdict holds at some of the declared shares, and not at others",
+                            span,
+                            why=why,
+                        )
+                    else:
+                        advice = f"add `shares {_written(grouping)} {{ ... }}`, as counts or percentages"
+                        message = "the verdict leans on group sizes that the spec does not give"
+                        yield diagnose("missing-shares", message, span, why=why, help=advice)
+                    return
+
+    def _share_trials(self, known: dict[Scope, Interval | None]) -> Iterator[Trial]:
+        scopes = list(known)
+        ranges = {scope: share or (Fraction(0), Fraction(1)) for scope, share in known.items()}
+        if not all(known.values()):
+            ranks = {pair: self._population.values(pair[0]).index(pair[1]) for scope in scopes for pair in scope}
+            # In the second, the dimensions go together, as they do in Simpson's paradox.
+            for heavy in dict.fromkeys((1, 9 if len(scopes[0]) > 1 else 1)):
+                weights = {scope: heavy if len({ranks[pair] % 2 for pair in scope}) == 1 else 1 for scope in scopes}
+                yield {
+                    scope: (share := Fraction(weight, sum(weights.values())), share)
+                    for scope, weight in weights.items()
+                }
+        for scope in self._population.extremes(tuple(scopes)):
+            most = (
+                min(ranges[scope][1], 1 - sum(low for s, (low, _) in ranges.items() if s != scope))
+                if known[scope]
+                else _MOSTLY
+            )
+            yield ranges | {scope: (Fraction(most), Fraction(most))}
+
+    def _has(self, kind: str) -> bool:
+        return any(table.kind == kind for table in self._population.tables)
+
+    def _turns(self, kind: str, grouping: Grouping, trial: Trial, tier: Tier) -> bool:
+        """Whether these figures fit the other beliefs, and leave no predictor of the tier."""
+        other = with_figures(self._questions, kind, grouping, trial)
+        if not other.admits((), "any"):
+            return False
+        if kind == "base_rates":
+            own = (_confined(each, grouping) for each in self._requirements)
+            status = other.ask([each for each in own if each.across], tier, roughly=True).status
+            self._unsettled |= status == "unknown"
+            if status == "unsat":
+                return True
+        linear = [_linear_part(each) for each in self._requirements]
+        linear = [each for each in linear if each.claims]
+        return self._mixes_groups and other.ask(linear, tier, aim="relax").status == "unsat"
+
+    def _finish(self) -> None:
+        if self._unsettled:
+            self._unsettled = False
+            raise UnsettledError
+
+
+def _confined(requirement: Requirement, grouping: Grouping) -> Requirement:
+    """What it asks of these groups or, failing that, of their parts."""
+    finer = tuple(each for each in requirement.across if {*each, *requirement.given} >= {*grouping})
+    same = tuple(each for each in finer if {*each, *requirement.given} == {*grouping})
+    return replace(requirement, across=same or finer)
+
+
+def _linear_part(requirement: Requirement) -> Requirement:
+    """The claims that are linear once the population is known: no score bin or decision is in a denominator."""
+    claims = (claim for claim in requirement.group_claims if not reads_bins(claim))
+    return replace(
+        requirement,
+        claims=tuple(c for c in claims if not any("decision" in needs(d) for d in denominators(c.expression))),
+    )
+
+
+def with_figures(questions: Questions, kind: str, grouping: Grouping, trial: Trial) -> Questions:
+    """With these base rates or shares in place of any that the spec declares."""
+    tables = questions.population.tables
+    same = [t for t in tables if t.kind == kind and set(t.dimensions) == set(grouping)]
+    figures = {entry.scope: (entry.low, entry.high) for table in same for entry in table.entries} | trial
+    return questions.with_beliefs(
+        [*(t for t in tables if t not in same), table_of(questions.spec, kind, grouping, figures)]
+    )
+
+
+def _corners(ranges: Trial) -> list[Trial]:
+    """Base rates far apart, both ways round, and then all low and all high."""
+    ranked = sorted(ranges, key=lambda scope: sum(ranges[scope]))
+    half = (len(ranked) + 1) // 2
+    patterns = [[0] * half + [1] * half, [1] * half + [0] * half, [0] * len(ranked), [1] * len(ranked)]
+    corners = [tuple(ranges[scope][end] for scope, end in zip(ranked, pattern, strict=False)) for pattern in patterns]
+    return [{s: (value, value) for s, value in zip(ranked, corner, strict=True)} for corner in dict.fromkeys(corners)]
+
+
+def _words(trial: Trial) -> str:
+    fixed = {scope: low for scope, (low, high) in trial.items() if low == high}
+    names = {scope: " * ".join(value for _, value in scope) or "everyone" for scope in fixed}
+    return listing((f"{percent(value)} for {names[scope]}" for scope, value in fixed.items()), most=6)
+
+
+def _written(grouping: Grouping) -> str:
+    return " * ".join(map(backticked, grouping))

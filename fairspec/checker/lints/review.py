@@ -1,0 +1,107 @@
+"""What is amiss in a spec that can be met."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+
+from fairspec.catalog.expression import Number, Total, walk
+from fairspec.checker.beliefs import minimal
+from fairspec.checker.describing import demand_words
+from fairspec.checker.explain.repairs import least_tolerance
+from fairspec.checker.lints.implication import idle_requirements
+from fairspec.checker.lints.open_figures import OpenFacts
+from fairspec.checker.lints.worldviews import Worldviews
+from fairspec.checker.questions import Questions, is_sat
+from fairspec.checker.unfinished import Unfinished
+from fairspec.checker.verdict import Decision
+from fairspec.diagnostics import Diagnostic, Label, diagnose
+from fairspec.diagnostics.wording import percent
+from fairspec.model.claims import GroupClaim, Parity
+from fairspec.model.spec import Requirement
+from fairspec.solve.demands import reads_bins
+
+
+def with_plausible_witness(
+    questions: Questions, requirements: Sequence[Requirement], decision: Decision, unfinished: Unfinished
+) -> tuple[Decision, list[Diagnostic]]:
+    """The decision with a plausible witness if there is one, and otherwise the warning that there is none."""
+    if decision.is_plausible:
+        return decision, []
+    with unfinished.unless_settled("whether a plausible predictor exists"):
+        questions.relax_plausibility(requirements)
+        if is_sat(answer := questions.ask(requirements, "plausible")):
+            return decision._replace(witness=answer.witness, is_plausible=True), []
+        return decision, [_narrow(questions, requirements, unfinished)]
+    return decision, []
+
+
+def _narrow(questions: Questions, requirements: Sequence[Requirement], unfinished: Unfinished) -> Diagnostic:
+    def is_narrow(some: list[Requirement]) -> bool:
+        return questions.ask(some, "plausible", work=60, aim="refute").status == "unsat"
+
+    culprits, repair = list(requirements), None
+    with unfinished.unless_settled("the least tolerance"):
+        culprits = minimal(culprits, is_narrow)
+        repair = least_tolerance(questions, requirements, culprits)
+    these = {0: "fits the spec's beliefs", 1: "meets this"}.get(len(culprits), "meets these together")
+    return diagnose(
+        "narrow",
+        f"only an extreme predictor {these}",
+        also=[Label(each.span, demand_words(each), primary=True) for each in culprits],
+        path=questions.spec.path,
+        why="in some group it must be almost flawless, select almost nobody or everybody, or barely beat chance",
+        help=repair.help if repair else "",
+        fixes=repair.fixes if repair else (),
+    )
+
+
+def never_passing(questions: Questions, requirements: Sequence[Requirement]) -> Iterator[Diagnostic]:
+    """Requirements that a predictor can meet, and that `eval` could still never pass."""
+    spec, population = questions.spec, questions.population
+    for each in requirements:
+        demands = questions.demands(each)
+        if spec.confidence and any(_is_exact(demand.claim) for demand in demands):
+            yield diagnose(
+                "never-passes",
+                "no sample can show that this holds exactly, so under `confidence` it never passes",
+                each.span,
+                also=[Label(spec.confidence.span, "asks that the whole interval passes")],
+                help="give it a tolerance, as in `within 0.05`" if each.criterion else "leave some room past its limit",
+            )
+        elif spec.min_group and demands and all(Total() in walk(claim.expression) for claim in each.group_claims):
+            compared = {scope for demand in demands for scope in demand.scopes}
+            for scopes in (population.scopes(grouping + each.given) for grouping in each.across):
+                left = sum((population.share(scope) or (0,))[0] for scope in scopes if scope not in compared)
+                if 1 - left < spec.coverage_limit:
+                    yield diagnose(
+                        "never-passes",
+                        f"at these shares, this compares at most {percent(Fraction(1 - left))} of people",
+                        each.span,
+                        also=[Label(spec.min_group.span, "excuses the rest")],
+                        help="lower `min_group`, or accept it with `min_coverage`",
+                    )
+                    break
+
+
+def _is_exact(claim: GroupClaim) -> bool:
+    if isinstance(claim, Parity):
+        return claim.ratio == 1 or (claim.ratio is None and not claim.within)
+    return claim.symbol == "==" or (claim.symbol == "<=" and claim.right == Number(Fraction(0)) and reads_bins(claim))
+
+
+def warnings(
+    questions: Questions,
+    requirements: Sequence[Requirement],
+    is_plausible: bool,
+    graph_compares: Callable[[str], bool],
+    unfinished: Unfinished,
+) -> list[Diagnostic]:
+    found: list[Diagnostic] = []
+    if requirements:
+        facts = OpenFacts(questions, requirements, is_plausible)
+        with unfinished.unless_settled("whether the verdict leans on open base rates"):
+            found += facts.base_rates()
+        with unfinished.unless_settled("whether the verdict leans on open shares"):
+            found += facts.shares()
+    found += never_passing(questions, requirements)
+    found += idle_requirements(questions, [each for each in requirements if each.group_claims], unfinished)
+    return found + Worldviews(questions, requirements, graph_compares, unfinished).review()

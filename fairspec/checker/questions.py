@@ -1,0 +1,260 @@
+"""The questions that can be put to the solver about one spec."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cache
+from typing import Literal
+
+from fairspec.catalog.expression import (
+    EVERYONE,
+    Number,
+    Pick,
+    Scope,
+    Total,
+    degree,
+    needs,
+    needs_data,
+    scopes_read,
+    walk,
+)
+from fairspec.catalog.traits import reads_outcome
+from fairspec.checker import tiers
+from fairspec.checker.independences import proportions
+from fairspec.diagnostics import SpecError, diagnose
+from fairspec.model.claims import Bound, Independent, Parity
+from fairspec.model.spec import BeliefTable, Requirement
+from fairspec.model.values import scope_words
+from fairspec.solve.budget import Budget
+from fairspec.solve.demands import Alike, Demand, InEach, Proportional, reads_bins
+from fairspec.solve.population import Population, dimensions_of, projected
+from fairspec.solve.search import Aim
+from fairspec.solve.session import Answer, Session
+from fairspec.table.limits import too_many_figures
+
+Tier = Literal["plausible", "useful", "any"]
+
+_ONE_OUTCOME = [(Fraction(rate), Fraction(rate)) for rate in (0, 1)]
+ANY_SIZE = Bound(Total(), ">=", Number(Fraction(0)))
+DEFAULT_TIMEOUT = 60.0
+PATIENCE = 1500
+"""Work for a question that the verdict does not wait for."""
+
+
+class UnsettledError(Exception):
+    """A question was given up."""
+
+
+def why_data_only(requirement: Requirement) -> str | None:
+    """Why a table of shares cannot settle `requirement`, if it cannot."""
+    if not requirement.group_claims:
+        return "it is about individual rows, which only `eval` has"
+    for claim in requirement.group_claims:
+        if needs_data(claim.expression):
+            return "its metric depends on individual scores, which only `eval` has"
+        power = degree(claim.expression)
+        if power is None or (power and isinstance(claim, Parity) and claim.within):
+            return "it depends on the number of people, which only `eval` knows"
+    return None
+
+
+class Questions:
+    def __init__(self, population: Population, budget: Budget, assumptions: Iterable[Requirement]) -> None:
+        self.population, self.budget, self.spec = population, budget, population.spec
+        self.session = Session(population, budget)
+        self.assumptions = tuple(assumptions)
+        self._demands: dict[int, tuple[Requirement, list[InEach | Alike], tuple[Scope, ...]]] = {}
+        self._facts = cache(self._proportions)
+        self._present = cache(self._presence)
+        self._tiers = cache(self._tier_demands)
+        self._is_mixed = cache(self._has_both_outcomes)
+        self._dropped: frozenset[Bound] = frozenset()
+
+    def with_beliefs(
+        self, tables: Iterable[BeliefTable], assumptions: Iterable[Requirement] | None = None
+    ) -> "Questions":
+        other = Questions(self.population.with_tables(tables), self.budget, self.assumptions)
+        other.assumptions = self.assumptions if assumptions is None else tuple(assumptions)
+        other._dropped = self._dropped
+        return other
+
+    def ask(
+        self,
+        requirements: Sequence[Requirement],
+        tier: Tier,
+        extra: Sequence[Demand] = (),
+        work: float = PATIENCE,
+        aim: Aim = "decide",
+        roughly: bool = False,
+    ) -> Answer:
+        answer = Answer("unsat")
+        for falls in self.directions(requirements) if tier != "any" else (False,):
+            demands = [*self.question(requirements, tier, falls), *extra]
+            own = self.session.decide(self.session.with_unions(demands) if roughly else demands, work, aim, roughly)
+            if own.status == "sat":
+                return own
+            answer = own if own.status == "unknown" else answer
+        return answer
+
+    def admits(
+        self, requirements: Sequence[Requirement], tier: Tier, extra: Sequence[Demand] = (), roughly: bool = False
+    ) -> bool:
+        return is_sat(self.ask(requirements, tier, extra, roughly=roughly))
+
+    def question(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[Demand]:
+        # Sorted, so that the order of a spec's lines cannot change a witness.
+        stated = sorted((*self.assumptions, *requirements), key=lambda requirement: requirement.text)
+        demands = (d for each in stated for d in (*self.demands(each), *self.proportions(each)))
+        return [*demands, *self.tier(requirements, tier, falls), *(d for each in stated for d in self._present(each))]
+
+    def directions(self, requirements: Sequence[Requirement]) -> tuple[bool, ...]:
+        """Whether a useful score falls as the outcome gets likelier. Without a threshold on it, it may do either."""
+        if not (self.spec.outcome and any(map(names_score, requirements))):
+            return (False,)
+        segments = self.spec.segments(())
+        kinds = self.population.kinds(EVERYONE, segments)
+        yes, no = ([segments.index(k.segment) for k in kinds if k.decision is side] for side in (True, False))
+        if yes and no and (max(no) < min(yes) or max(yes) < min(no)):
+            return (max(yes) < min(no),)
+        return False, True
+
+    def _presence(self, requirement: Requirement) -> list[InEach]:
+        """Groups with nobody to be compared with make no demand, but a witness must still have them."""
+        asked = {dimensions_of(demand.scopes[0]) for demand in self.demands(requirement)}
+        divisions = {tuple(sorted({*grouping, *requirement.given})) for grouping in requirement.across}
+        idle = sorted(divisions - asked - {()}) if requirement.group_claims else []
+        return [InEach(ANY_SIZE, tuple(self.population.scopes(dimensions))) for dimensions in idle]
+
+    def refuse_too_many_figures(self, requirements: Iterable[Requirement]) -> None:
+        asked = (
+            (grouping + each.given, len(self.spec.bins) if reads_bins(claim) else 1)
+            for each in requirements
+            for claim in each.group_claims
+            for grouping in each.across
+        )
+        if refusal := too_many_figures(self.spec.path, lambda names: len(self.population.scopes(names)), asked):
+            raise SpecError(refusal)
+
+    def _proportions(self, fact: Requirement) -> list[Proportional]:
+        claims = (claim for claim in fact.claims if isinstance(claim, Independent))
+        return [demand for claim in claims for demand in proportions(claim, self.population)]
+
+    def proportions(self, requirement: Requirement) -> list[Proportional]:
+        return self._facts(requirement) if isinstance(requirement.claims[0], Independent) else []
+
+    def demands(self, requirement: Requirement) -> list[InEach | Alike]:
+        return self._translated(requirement)[1]
+
+    def groups(self, requirements: Iterable[Requirement]) -> tuple[Scope, ...]:
+        """Those in which a predictor must be useful; everyone, if the requirements range over none."""
+        return tuple(sorted({s for each in requirements for s in self._translated(each)[2]})) or (EVERYONE,)
+
+    def scales(
+        self, requirements: Sequence[Requirement], falls: bool = False
+    ) -> list[tuple[tiers.Scale, tuple[Scope, ...]]]:
+        """What must be useful, and in which groups. Error rates need some people of each outcome."""
+        spec, groups = self.spec, self.groups(requirements)
+        mixed = tuple(filter(self._is_mixed, groups))
+        others = tuple(sorted(set(groups) - set(mixed)))
+        found = [(tiers.ERROR_RATES, mixed), (tiers.SELECTION, others)] if spec.decision else []
+        if any(map(names_score, requirements)):
+            found += [(tiers.mean_scores(spec, falls), mixed), (tiers.mean_score(spec), others)]
+        return [(scale, scopes) for scale, scopes in found if scopes]
+
+    def _has_both_outcomes(self, group: Scope) -> bool:
+        outcomes = {kind.outcome for kind in self.population.kinds(group, ())}
+        return len(outcomes) == 2 and self.population.rate(group) not in _ONE_OUTCOME
+
+    def tier(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[InEach]:
+        if tier == "any":
+            return []
+        demands = []
+        for scale, groups in self.scales(requirements, falls):
+            useful, plausible = self._tiers(scale, groups)
+            kept = [demand for demand in plausible if demand.claim not in self._dropped] if tier == "plausible" else []
+            demands += kept if kept and len(kept) == len(useful) else kept + useful
+        return demands
+
+    def relax_plausibility(self, requirements: Sequence[Requirement]) -> None:
+        """Stop asking for the marks of plausibility that the spec's own bounds contradict."""
+        bounds = [d for each in requirements for d in self.demands(each) if isinstance(d, InEach)]
+
+        def is_impossible(demands: Sequence[Demand]) -> bool:
+            return self.ask((), "any", demands, work=100, aim="refute", roughly=True).status == "unsat"
+
+        for falls in self.directions(requirements):
+            marks = [d for scale, groups in self.scales(requirements, falls) for d in self._tiers(scale, groups)[1]]
+            kept: list[Demand] = [*bounds, *self.tier(requirements, "useful", falls)]
+            if not (bounds or self.assumptions) or not is_impossible([*kept, *marks]):
+                return
+            if not is_impossible(kept):
+                for mark in reversed(marks):
+                    if is_impossible([*kept, mark]):
+                        self._dropped |= {mark.claim}
+                    else:
+                        kept.append(mark)
+                return
+
+    def _tier_demands(self, scale: tiers.Scale, groups: tuple[Scope, ...]) -> tuple[list[InEach], list[InEach]]:
+        by_grouping: dict[tuple[str, ...], list[Scope]] = defaultdict(list)
+        for group in groups:
+            by_grouping[dimensions_of(group)].append(group)
+        useful, plausible = (
+            [InEach(bound, tuple(scopes)) for bound in bounds for scopes in by_grouping.values()]
+            for bounds in (scale.useful(), scale.plausible())
+        )
+        return useful, plausible
+
+    def _translated(self, requirement: Requirement) -> tuple[Requirement, list[InEach | Alike], tuple[Scope, ...]]:
+        if id(requirement) not in self._demands:
+            self._demands[id(requirement)] = requirement, self._translate(requirement), self._ranged(requirement)
+        return self._demands[id(requirement)]
+
+    def _translate(self, requirement: Requirement) -> list[InEach | Alike]:
+        demands: list[InEach | Alike] = []
+        for grouping in requirement.across:
+            scopes = self.population.judged(grouping, requirement.given)
+            strata: dict[Scope, list[Scope]] = defaultdict(list)
+            for scope in scopes:
+                strata[projected(scope, requirement.given)].append(scope)
+            for claim in requirement.group_claims:
+                if isinstance(claim, Bound):
+                    demands += [InEach(claim, tuple(scopes))] if scopes else []
+                    continue
+                for groups in (groups for groups in strata.values() if len(groups) > 1):
+                    reference = self.spec.reference_of(groups[0], grouping) if claim.versus_reference else None
+                    if reference is not None and reference not in groups:
+                        message = f"the reference group, {scope_words(reference)}, is empty or too small to be judged"
+                        advice = "choose another reference group, or compare all groups with each other"
+                        raise SpecError(diagnose("contradictory-beliefs", message, requirement.span, help=advice))
+                    demands.append(Alike(claim, tuple(groups), reference))
+        return demands
+
+    def _ranged(self, requirement: Requirement) -> tuple[Scope, ...]:
+        """The theorems about outcomes hold in each stratum, so a predictor that they allow is useful in each."""
+        population, claims = self.population, requirement.group_claims
+        by_outcome = any(reads_outcome(claim.expression) for claim in claims)
+        strata = requirement.given if by_outcome else ()
+        groups = [scope for grouping in requirement.across for scope in population.judged(grouping, strata)]
+        if strata and not all(map(population.has_every_kind, groups)):
+            # Such a stratum settles the decision or the outcome by the spec's own conditions.
+            groups = [scope for grouping in requirement.across for scope in population.judged(grouping)]
+        kept = [*strata, *(attribute.name for attribute in self.spec.attributes)]
+        for claim in claims:
+            if any(isinstance(part, Pick) for part in walk(claim.expression)):
+                groups = [projected(s, kept) for group in groups for s in scopes_read(claim.expression, group)]
+        return tuple(group for group in groups if group and population.is_inhabited(group))
+
+
+def is_sat(answer: Answer) -> bool:
+    """Raises `UnsettledError` in place of `unknown`."""
+    if answer.status == "unknown":
+        raise UnsettledError
+    return answer.status == "sat"
+
+
+def names_score(requirement: Requirement) -> bool:
+    return any(
+        "score" in needs(claim.expression) or (isinstance(claim, Parity) and claim.in_each_bin)
+        for claim in requirement.group_claims
+    )

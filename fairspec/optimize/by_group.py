@@ -1,0 +1,119 @@
+"""The best randomised threshold for each group.
+
+A parity whose denominators vary, such as that of ppv, is linear only once its anchor is fixed. Such anchors are
+found by branch and bound: loosening the rows to cover a box of anchors gives a ceiling on all that is inside it.
+"""
+
+import heapq
+import time
+from collections.abc import Iterator, Sequence
+
+from fairspec.optimize.curves import Curves, Mixture
+from fairspec.optimize.demands import Band, Floor
+from fairspec.optimize.forms import ONE, Linear, Quotient, combined, extent
+from fairspec.optimize.programme import Programme, Solution
+
+Box = tuple[tuple[float, float], ...]
+_CLOSE, _CLOSER = 5e-4, 2e-5
+_QUICK = 150
+"""A search aims `_CLOSER` to the best for this many boxes, and then settles for `_CLOSE`."""
+_MARGIN = 1e-7
+_LEAST_ANCHOR = 1e-4
+"""A ratio is undefined when its larger figure is 0."""
+_NARROWEST = 1e-9
+
+
+class ByGroup:
+    def __init__(self, curves: Curves, objective: Quotient, demands: Sequence[Band | Floor]) -> None:
+        self._floors = [each for each in demands if isinstance(each, Floor)]
+        bands = [each for each in demands if isinstance(each, Band)]
+        self._linear = [band for band in bands if band.is_linear]
+        self._searched = [band for band in bands if not band.is_linear]
+        self._programme = Programme(curves, objective, len(self._linear))
+        figures = [objective, *(each.figure for each in self._floors), *(f for band in bands for f in band.figures)]
+        self._is_whole = all(self._programme.partial.isdisjoint([*each.above, *each.below]) for each in figures)
+        self._defined = [row for figure in figures[1:] for row in figure.defined]
+        self._found: dict[float, Solution] = {}
+        self.is_exhaustive = self._is_whole and not self._searched
+
+    def best(self, tolerance: float, seconds: float) -> tuple[list[Mixture] | None, bool]:
+        """The thresholds, if any meet the demands, and whether it is proved that none do better."""
+        self._programme.is_sure = True
+        rows = [*self._defined, *self._linear_rows(tolerance)]
+        if self._searched:
+            solution, is_proved = self._search(rows, tolerance, time.monotonic() + seconds)
+        else:
+            solution, is_proved = self._programme.best(rows), True
+        if solution:
+            self._found[tolerance] = solution
+        return solution and self._programme.mixtures(solution), is_proved and self._is_whole and self._programme.is_sure
+
+    def _linear_rows(self, tolerance: float) -> Iterator[Linear]:
+        for figure, is_strict in self._floors:
+            low, high = extent(figure.above)
+            yield combined((1, figure.above), (-_MARGIN * is_strict * (high - low or 1), {ONE: 1}))
+        for anchor, band in enumerate(self._linear, self._programme.first_spare):
+            if band.claim.ratio is not None:
+                yield {anchor: 1, ONE: -_LEAST_ANCHOR}
+                yield from self._someone_is_above_zero(band)
+            for place, figure in enumerate(band.figures):
+                for own, anchored, constant in band.sides(place, tolerance):
+                    yield combined((own, figure.above), (1, {anchor: anchored, ONE: constant}))
+
+    @staticmethod
+    def _someone_is_above_zero(band: Band) -> Iterator[Linear]:
+        """At a ratio of 0, nothing else ties the figures to their anchor."""
+        if band.reference is None and all(extent(figure.above)[0] >= 0 for figure in band.figures):
+            yield combined(*((1, figure.above) for figure in band.figures), (-_LEAST_ANCHOR, {ONE: 1}))
+
+    def _boxed_rows(self, box: Box, tolerance: float) -> Iterator[Linear]:
+        for band, (low, high) in zip(self._searched, box, strict=True):
+            for place, figure in enumerate(band.figures):
+                for own, anchored, constant in band.sides(place, tolerance):
+                    yield combined((own, figure.above), (max(anchored * low, anchored * high) + constant, figure.below))
+
+    def _search(self, rows: list[Linear], tolerance: float, deadline: float) -> tuple[Solution | None, bool]:
+        tighter = [solution for earlier, solution in self._found.items() if earlier <= tolerance]
+        best = max(tighter, key=lambda solution: solution.objective, default=None)
+        pending: list[tuple[float, int, Box]] = []
+        boxes, is_proved = 0, True
+
+        def solve(box: Box) -> Solution | None:
+            return self._programme.best([*rows, *self._boxed_rows(box, tolerance)])
+
+        def is_promising(ceiling: float) -> bool:
+            gap = _CLOSER if boxes < _QUICK and time.monotonic() < deadline else _CLOSE
+            return best is None or ceiling > best.objective + gap * max(1, abs(best.objective))
+
+        def visit(box: Box) -> None:
+            nonlocal best, boxes
+            boxes += 1
+            if (loose := solve(box)) is None or not is_promising(loose.objective):
+                return
+            heapq.heappush(pending, (-loose.objective, boxes, box))
+            for anchors in (self._anchors(loose), [(low + high) / 2 for low, high in box]):
+                found = solve(tuple((anchor, anchor) for anchor in anchors))
+                if found and (best is None or found.objective > best.objective):
+                    best = found
+
+        visit(tuple((max(band.reach[0], _least(band)), band.reach[1]) for band in self._searched))
+        while pending and is_promising(-pending[0][0]):
+            if time.monotonic() > deadline:
+                return best, False
+            *_, box = heapq.heappop(pending)
+            place, (low, high) = max(enumerate(box), key=lambda side: side[1][1] - side[1][0])
+            if high - low < _NARROWEST:
+                is_proved = False
+                continue
+            for half in ((low, (low + high) / 2), ((low + high) / 2, high)):
+                visit((*box[:place], half, *box[place + 1 :]))
+        return best, is_proved
+
+    def _anchors(self, solution: Solution) -> Iterator[float]:
+        for band in self._searched:
+            figures = band.figures if band.reference is None else [band.figures[band.reference]]
+            yield max(_least(band), *map(solution.of, figures))
+
+
+def _least(band: Band) -> float:
+    return -float("inf") if band.claim.ratio is None else _LEAST_ANCHOR

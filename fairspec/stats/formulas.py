@@ -1,0 +1,194 @@
+"""From the shape of a formula to the method for its interval."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from typing import NamedTuple
+
+from fairspec.catalog.expression import (
+    Apply,
+    Expression,
+    Named,
+    Number,
+    Operation,
+    Pick,
+    Scope,
+    Total,
+    narrowed,
+    needs,
+    walk,
+)
+from fairspec.stats import means
+from fairspec.stats.estimate import ARITHMETIC, Coarse, Estimate, certain, magnitude, minus, over, root, times
+from fairspec.stats.forms import Form, Kind, extent_of, form_of, is_count, kinds_of
+from fairspec.stats.sampling import Sampling
+
+Method = Callable[[Scope, float], Estimate]
+"""From a group, and the chance of missing that is allowed on each side, to an estimate."""
+
+
+class _Part(NamedTuple):
+    """`reads` are the people whose chance variation moves it: the values picked, and a kind."""
+
+    method: Method
+    reads: frozenset[tuple[Scope, Kind]] = frozenset()
+
+    def is_independent_of(self, other: "_Part") -> bool:
+        return all(
+            kind != other_kind or any(dict(picked).get(name, value) != value for name, value in other_picked)
+            for (picked, kind), (other_picked, other_kind) in product(self.reads, other.reads)
+        )
+
+
+def method_for(expression: Expression, sampling: Sampling) -> Method:
+    """Figures too large for floating point get no limits."""
+    try:
+        method = _Reader(expression, sampling).part(expression).method
+    except OverflowError:
+        return lambda scope, tail: Estimate(math.nan)
+
+    def guarded(scope: Scope, tail: float) -> Estimate:
+        try:
+            found = method(scope, tail)
+        except ArithmeticError:
+            return Estimate(math.nan)
+        return found if found.low <= found.high else Estimate(math.nan)
+
+    return guarded
+
+
+def reads_other_groups(expression: Expression) -> bool:
+    return "reference" in needs(expression) or any(isinstance(part, Pick) for part in walk(expression))
+
+
+class _Reader:
+    def __init__(self, whole: Expression, sampling: Sampling) -> None:
+        self.sampling, self.spec = sampling, sampling.table.spec
+        self.kinds = kinds_of(self.spec, not needs(whole).isdisjoint(("outcome", "continuous outcome")))
+
+    def part(self, expression: Expression) -> _Part:
+        if (form := form_of(expression, self.kinds)) is not None:
+            return self._of(self.kinds, partial(self._total, self._mean_of(form, self.kinds)))
+        match expression:
+            case Number(value):
+                constant = certain(float(value))
+                return _Part(lambda scope, tail: constant)
+            case Named(_, operand):
+                return self.part(operand)
+            case Pick(picked, operand):
+                inner = self.part(operand)
+                apart = () if "reference" in needs(operand) else picked  # All groups share the reference's people.
+                reads = frozenset((narrowed(apart, own), kind) for own, kind in inner.reads)
+                return _Part(lambda scope, tail: inner.method(narrowed(scope, picked), tail), reads)
+            case Apply("abs" | "sqrt" as name, operand):
+                inner, function = self.part(operand), magnitude if name == "abs" else root
+                return _Part(lambda scope, tail: function(inner.method(scope, tail)), inner.reads)
+            case Operation("/", top, bottom) if quotient := self._quotient(top, bottom):
+                return quotient
+            case Operation(symbol, left, right):
+                first, second, combine = self.part(left), self.part(right), ARITHMETIC[symbol]
+                independent = first.is_independent_of(second)
+                return _Part(
+                    lambda scope, tail: combine(first.method(scope, tail), second.method(scope, tail), independent),
+                    first.reads | second.reads,
+                )
+        return self._of(self.kinds, lambda scope, tail: Estimate(math.nan))
+
+    def _of(self, kinds: list[Kind], method: Method) -> _Part:
+        return _Part(method, frozenset(((), kind) for kind in kinds))
+
+    def _quotient(self, top: Expression, bottom: Expression) -> _Part | None:
+        """The quotients that have a method of their own."""
+        above, below = form_of(top, self.kinds), form_of(bottom, self.kinds)
+        match top, bottom:
+            case Total("ordered_pairs"), Operation("*", Total("mass", True, None), Total("mass", False, None)):
+                return self._of(self.kinds, partial(self._concordance, top / bottom))
+            case Operation("-", own, Apply("in_reference", other)), Apply("sqrt") if own == other:
+                return self._of(self.kinds, partial(self._standardised, self.part(own).method, bottom))
+            case Apply("sum_over_bins", Apply("abs", inner)), Total("mass", None, None):
+                form = form_of(inner, self.kinds)
+                return self._of(self.kinds, partial(self._binned, top / bottom, form)) if form else None
+        if above is None or not below or not is_count(below) or min(term["mass"] for term in below.values()) < 0:
+            return None
+        kinds = list(above | below)
+        if is_count(above):
+            sorts: dict[tuple[float, float], list[Kind]] = defaultdict(list)
+            for kind in kinds:
+                sorts[above.get(kind, {}).get("mass", 0), below.get(kind, {}).get("mass", 0)].append(kind)
+            if len(sorts) == 2:
+                second, first = sorted(sorts.items())
+                return self._of(kinds, partial(self._two_sorts, first, second))
+        if len(units := {below.get(kind, {}).get("mass", 0) for kind in kinds}) > 1:
+            return None
+        unit = units.pop()
+        scaled: Form = {kind: {q: multiple / unit for q, multiple in term.items()} for kind, term in above.items()}
+        return self._of(kinds, self._mean_of(scaled, kinds))
+
+    def _two_sorts(
+        self,
+        first: tuple[tuple[float, float], list[Kind]],
+        second: tuple[tuple[float, float], list[Kind]],
+        scope: Scope,
+        tail: float,
+    ) -> Estimate:
+        """With two sorts of people, a quotient of counts moves one way with the share of the first: it is exact."""
+        ((top, bottom), hits), ((other_top, other_bottom), misses) = first, second
+        share = self.sampling.share(scope, hits, misses, tail)
+        if top == bottom == other_bottom and not other_top:
+            return share
+
+        def quotient(p: float) -> float:
+            above, below = top * p + other_top * (1 - p), bottom * p + other_bottom * (1 - p)
+            return above / below if below else math.copysign(math.inf, above)
+
+        return type(share)(quotient(share.value), *sorted((quotient(share.low), quotient(share.high))))
+
+    def _extent(self, form: Form, kinds: list[Kind]) -> tuple[float, float]:
+        extents = [extent_of(form.get(kind, {}), self.spec) for kind in kinds]
+        return min(low for low, _ in extents), max(high for _, high in extents)
+
+    def _mean_of(self, form: Form, kinds: list[Kind]) -> Method:
+        least, most = self._extent(form, kinds)
+
+        def method(scope: Scope, tail: float) -> Estimate:
+            _, size, mean, variance = self.sampling.summary(scope, form, kinds)
+            return means.mean(mean, variance, size, least, most, tail)
+
+        return method
+
+    def _total(self, mean: Method, scope: Scope, tail: float) -> Estimate:
+        """The group's size is taken as fixed."""
+        mass = self.sampling.mass(scope, self.kinds)
+        return times(certain(mass), mean(scope, tail)) if mass else certain(0)
+
+    def _value(self, expression: Expression, scope: Scope) -> float:
+        if (value := self.sampling.table.value(expression, scope)) is None:
+            raise ArithmeticError
+        return float(value)
+
+    def _concordance(self, expression: Expression, scope: Scope, tail: float) -> Estimate:
+        """It varies no more than a proportion among the rarer outcome (Birnbaum and Klose, 1957)."""
+        value = self._value(expression, scope)
+        size = min(self.sampling.size(scope, [k for k in self.kinds if k[0] is side]) for side in (True, False))
+        return means.proportion(value * size, (1 - value) * size, tail)
+
+    def _standardised(self, mean: Method, deviation: Expression, scope: Scope, tail: float) -> Estimate:
+        if (reference := self.spec.reference_of(scope)) == scope:
+            return certain(0)
+        freedom = sum(self.sampling.size(each, self.kinds) - 1 for each in (scope, reference))
+        difference = minus(mean(scope, tail), mean(reference, tail), independent=True)
+        return over(difference, means.deviation(self._value(deviation, scope), freedom, tail), independent=False)
+
+    def _binned(self, expression: Expression, form: Form, scope: Scope, tail: float) -> Estimate:
+        """A sum of magnitudes is the largest of the means that choose a sign for each bin.
+
+        Noise inflates it, so the lower limit must hold for every choice. The upper needs only the true one.
+        """
+        value = self._value(expression, scope)
+        _, size, mean, variance = self.sampling.summary(scope, form, self.kinds)
+        reach, square = max(map(abs, self._extent(form, self.kinds))), variance + mean**2
+        high = means.mean(value, square, size, -reach, reach, tail).high
+        low = means.mean(value, square, size, -reach, reach, max(tail * 0.5 ** len(self.spec.bins), 1e-300)).low
+        return Coarse(*Estimate(value, low, high).within(0, reach))

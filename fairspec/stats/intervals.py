@@ -1,0 +1,197 @@
+"""The intervals of one dataset: for a figure by itself, and for all that one requirement compares."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import cache, partial
+from typing import NamedTuple, TypeVar
+
+from fairspec.catalog.expression import COMPARISONS, Expression, Named, Number, Quantity, Scope, scopes_read
+from fairspec.catalog.metrics import REJECTED, SELECTED, N
+from fairspec.model.claims import Bound, Parity
+from fairspec.stats.comparing import Limits, comparisons, extreme, worst_pair
+from fairspec.stats.estimate import Estimate
+from fairspec.stats.formulas import Method, method_for, reads_other_groups
+from fairspec.stats.sampling import Sampling
+from fairspec.stats.significance import Significance, significance
+from fairspec.table.counted import CountedTable, scaled
+from fairspec.table.judge import Finding
+from fairspec.table.table import Amount, Cell, CellTable, approximate
+from fairspec.table.worlds import End, Worlds
+
+Key = TypeVar("Key")
+DEFAULT_LEVEL = Fraction(95, 100)
+
+
+class Support(NamedTuple):
+    """A finding's limits, and those of how far it is past what the claim allows."""
+
+    finding: Finding
+    limits: Limits
+    excess: Limits
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether the whole interval has the finding's verdict."""
+        claim, (least, most) = self.finding.claim, self.excess
+        holds = COMPARISONS["<" if isinstance(claim, Bound) and claim.symbol in "<>" else "<="]
+        if least == most:
+            return True
+        return bool(not holds(least, 0) if self.finding.verdict == "fail" else holds(most, 0))
+
+
+class Intervals:
+    def __init__(self, table: CountedTable) -> None:
+        self.table, self.sampling, self.worlds = table, Sampling(table), Worlds(table)
+        self.level = table.spec.confidence.level if table.spec.confidence else DEFAULT_LEVEL
+        self.method, self._ends = cache(self._method), cache(self._ends_of)
+
+    def _method(self, expression: Expression) -> Method:
+        """Where outcomes are missing, the limits lie round the figure's range."""
+        ends = self._ends(expression)
+
+        def method(scope: Scope, tail: float) -> Estimate:
+            least, most = ends(scope, tail)
+            return least if least is most else Estimate((least.value + most.value) / 2, least.low, most.high)
+
+        return method
+
+    def _ends_of(self, expression: Expression) -> Callable[[Scope, float], tuple[Estimate, Estimate]]:
+        """Estimates in the world where the figure is least, and in that where it is most."""
+        on = cache(lambda table: method_for(expression, Sampling(table)))
+        in_world = cache(lambda scope, side: self._in_world(expression, scope, side))
+        is_open = self.worlds.are_open(expression)
+
+        def ends(scope: Scope, tail: float) -> tuple[Estimate, Estimate]:
+            found = self.worlds.range(expression, scope) if is_open else None
+            if found is None:
+                only = on(self.table.view(expression, scope))(scope, tail)
+                return only, only
+            least, most = (_moved(in_world(scope, side)(scope, tail), end) for side, end in enumerate(found[:2]))
+            return least, most
+
+        return ends
+
+    def _in_world(self, expression: Expression, scope: Scope, side: int) -> Method:
+        table, found = self.table.view(expression, scope), self.worlds.range(expression, scope)
+        assert found is not None
+        world = (found.most if side else found.least).world
+        cells: dict[Cell, dict[Quantity, Amount]] = {}
+        moments: dict[Cell, dict[tuple[Quantity, Quantity], Amount]] = {}
+        scopes = scopes_read(expression, scope)
+        scopes += [table.spec.reference_of(each) for each in scopes if reads_other_groups(expression)]
+        for cell in dict.fromkeys(cell for each in scopes for cell in table.members(each)):
+            share = world.get(cell, 0)
+            for outcome, part in (
+                ((cell.outcome, 1),) if cell.outcome is not None else ((True, share), (False, 1 - share))
+            ):
+                into = cell._replace(outcome=outcome)
+                cells[into] = _plus(cells.get(into, {}), scaled(table.cells[cell], part))
+                moments[into] = _plus(moments.get(into, {}), scaled(table.moments[cell], part))
+        return method_for(expression, Sampling(table.part(cells, moments)))
+
+    def tail(self, count: int = 1) -> float:
+        """The chance of missing on each side, for each of `count` intervals that must all hold (Bonferroni)."""
+        return max(float(1 - self.level) / (2 * count), 1e-300)
+
+    def supports(self, findings: Sequence[Finding], among: int = 0) -> list[Support]:
+        """For the findings that have a value or a range, all at once. They may have been picked from `among` more."""
+        measured = [finding for finding in findings if finding.value is not None or finding.ends]
+        counts = (
+            comparisons(len(each.figures or ()), each.reference is not None)
+            for each in measured
+            if isinstance(each.claim, Parity)
+        )
+        tail = self.tail(max(sum(counts) + sum(isinstance(each.claim, Bound) for each in measured), among, 1))
+        return [
+            self._parity(each, each.claim, tail)
+            if isinstance(each.claim, Parity)
+            else self._bound(each, each.claim, tail)
+            for each in measured
+        ]
+
+    def _parity(self, finding: Finding, claim: Parity, tail: float) -> Support:
+        ends, scopes = self._ends(claim.metric), list(finding.figures or ())
+        least, most = zip(*(ends(scope, tail) for scope in scopes), strict=True)
+        low, high = -math.inf, math.inf
+        if all(math.isfinite(each.value) for each in (*least, *most)):
+            reference = None if finding.reference is None else scopes.index(finding.reference)
+            limits = partial(worst_pair, claim, reference=reference, independent=not reads_other_groups(claim.metric))
+            worst = limits(least, most)
+            best = limits(most, least) if finding.ends else worst
+            low, high = (best[0], worst[1]) if claim.ratio is None else (worst[0], best[1])
+        limit = approximate(claim.within if claim.ratio is None else claim.ratio)
+        excess = (low - limit, high - limit) if claim.ratio is None else (limit - high, limit - low)
+        return Support(finding, _around(finding, low, high), excess)
+
+    def _bound(self, finding: Finding, claim: Bound, tail: float) -> Support:
+        (scope,) = finding.groups
+        is_reversed = isinstance(claim.left, Number)
+        shown, other = (claim.right, claim.left) if is_reversed else (claim.left, claim.right)
+        _, low, high = self.method(shown)(scope, tail)
+        if isinstance(other, Number):
+            limit = approximate(other.value)
+            least, most = (limit - high, limit - low) if is_reversed else (low - limit, high - limit)
+        else:
+            _, least, most = self.method(claim.expression)(scope, tail)
+        if claim.symbol == "==":
+            least, most = max(least, -most, 0), max(most, -least)
+        elif ">" in claim.symbol:
+            least, most = -most, -least
+        return Support(finding, _around(finding, low, high), (least, most))
+
+    def selection_test(self, metric: Expression) -> "SelectionTest | None":
+        """Only for the share of a group that gets one decision, in a count of people."""
+        while isinstance(metric, Named):
+            metric = metric.operand
+        if self.sampling.is_survey or metric not in (SELECTED / N, REJECTED / N):
+            return None
+        return SelectionTest(self.table, decision=metric == SELECTED / N)
+
+
+class SelectionTest(NamedTuple):
+    table: CellTable
+    decision: bool
+
+    def between(self, scope: Scope, other: Scope) -> Significance:
+        counts = []
+        for each in (scope, other):
+            classes = self.table.classes(each).items()
+            counts += [sum([sums["mass"] for kind, sums in classes if kind[1] is self.decision]), self.table.size(each)]
+        if scope == other or any(count.denominator != 1 or count > 10**100 for count in counts):
+            return Significance()
+        return significance(*map(int, counts))
+
+
+def overall_limits(worst: Finding, supports: Sequence[Support]) -> Limits:
+    """For the worst value of one claim. In truth the worst may be another group or stratum than it is here."""
+    claim = worst.claim
+    if isinstance(claim, Parity):
+        return extreme(max if claim.ratio is None else min, [each.limits for each in supports])
+    if claim.symbol == "==" or not any(isinstance(side, Number) for side in (claim.left, claim.right)):
+        return next(each.limits for each in supports if each.finding is worst)
+    is_ceiling = ("<" in claim.symbol) != isinstance(claim.left, Number)
+    return extreme(max if is_ceiling else min, [each.limits for each in supports])
+
+
+def finite(limit: float) -> float | None:
+    """A limit as reports give it."""
+    return limit + 0.0 if math.isfinite(limit) else None
+
+
+def _around(finding: Finding, low: float, high: float) -> Limits:
+    least, most = map(approximate, finding.ends or (finding.value or 0,) * 2)
+    return min(low, least), max(high, most)
+
+
+def _moved(estimate: Estimate, end: End) -> Estimate:
+    """A world that picks people by their score is taken, for its spread, as if it picked them at random."""
+    value = approximate(end.value)
+    if not math.isfinite(estimate.value):
+        return Estimate(value)
+    shift = 0 if math.isclose(value, estimate.value) else value - estimate.value
+    return type(estimate)(value, min(estimate.low + shift, value), max(estimate.high + shift, value))
+
+
+def _plus(sums: Mapping[Key, Amount], more: Mapping[Key, Amount]) -> dict[Key, Amount]:
+    return {key: sums.get(key, 0) + amount for key, amount in more.items()}
