@@ -22,9 +22,9 @@ lint: $(VENV)/.has-lint $(VENV)/.has-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rewrites the reference pages, and the output that the docs and snapshots show. Read the diff before committing it.
+# Rewrites the reference pages, the editor's words, and the output that the docs and snapshots show. Read the diff before committing it.
 docs: $(VENV)/.has-test
-	FAIRSPEC_REFRESH=1 $(BIN)/python -m pytest -q tests/review/test_explain.py tests/test_docs.py tests/language/test_messages.py
+	FAIRSPEC_REFRESH=1 $(BIN)/python -m pytest -q tests/review/test_textmate.py tests/review/test_explain.py tests/test_docs.py tests/language/test_messages.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fairspec needs Python 3.11 or later")'

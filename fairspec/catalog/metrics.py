@@ -1,7 +1,7 @@
 """The metrics. Adding one is one entry here."""
 
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fairspec.catalog.expression import Apply, Expression, Named, Total
 
@@ -38,6 +38,8 @@ class Metric(NamedTuple):
     if_adverse: Expression | None = None
     """The formula for an adverse decision, where it depends on which way the decision points."""
     needs_probability: bool = False
+    interval: Literal["arithmetic", "concordance", "standardised", "binned"] = "arithmetic"
+    """The method for its interval. `arithmetic` builds one from the proportions and means in its formula."""
 
     @property
     def named(self) -> Named:
@@ -202,6 +204,7 @@ _ALL = (
         "How far scores are from the share of people who then have the outcome.",
         "It depends on the bins, and sampling noise alone keeps it above 0 in a small group.",
         other_names=("ece", "expected_calibration_error"),
+        interval="binned",
         needs_probability=True,
     ),
     Metric(
@@ -211,6 +214,7 @@ _ALL = (
         "How well the score ranks people.",
         "It compares people within a group, so it cannot see a whole group's scores being shifted.",
         other_names=("roc_auc", "auroc"),
+        interval="concordance",
     ),
     Metric(
         "brier",
@@ -236,6 +240,7 @@ _ALL = (
         "It has a sign, so bound `abs(smd)` to limit both directions.",
         _ANY,
         ("cohens_d", "standardized_mean_difference"),
+        interval="standardised",
     ),
     Metric(
         "mae",

@@ -8,18 +8,18 @@ from typing import TypeVar
 
 from fairspec.catalog.expression import EVERYONE, Scope
 from fairspec.catalog.metrics import BASE_RATE
-from fairspec.checker.questions import Questions, is_sat
+from fairspec.checker.facts import Fact
+from fairspec.checker.questions import Belief, Questions, is_sat
 from fairspec.diagnostics import Diagnostic, Label, SpecError, diagnose
 from fairspec.diagnostics.wording import exact, listing, percent
 from fairspec.language.tables import ROUNDING
-from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent, Parity
-from fairspec.model.spec import BeliefTable, Entry, Requirement
+from fairspec.model.claims import Parity
+from fairspec.model.spec import BeliefTable, Entry
 from fairspec.model.values import scope_words
 from fairspec.solve.demands import Alike, Demand
 from fairspec.solve.session import Answer
 from fairspec.table.table import CellTable
 
-Belief = BeliefTable | Requirement
 _STEPS = 500
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ def reconciled(questions: Questions) -> tuple[Questions, list[Diagnostic]]:
         needed = minimal(tables, lambda some: _population_within(questions, some, ROUNDING) is None)
         facts = minimal(
             _facts_on_sizes(questions),
-            lambda some: _population_within(questions.with_beliefs(needed, some), needed, ROUNDING) is None,
+            lambda some: _population_within(questions.believing([*needed, *some]), needed, ROUNDING) is None,
         )
         why = f"no figures within {float(ROUNDING)} of these add up to one population"
         raise SpecError(contradiction([*needed, *facts], why))
@@ -51,7 +51,7 @@ def reconciled(questions: Questions) -> tuple[Questions, list[Diagnostic]]:
     change = exact(ROUNDING * high / _STEPS)
     message = f"these tables disagree by rounding, so their figures were moved by at most {change}"
     note = diagnose("reconciled", message, also=(Label(table.span) for table in tables))
-    return questions.with_beliefs(moved), [note]
+    return questions.with_tables(moved), [note]
 
 
 def _refuse_excluded_people(questions: Questions) -> None:
@@ -69,14 +69,9 @@ def _refuse_excluded_people(questions: Questions) -> None:
             raise SpecError(contradiction([table], why))
 
 
-def _facts_on_sizes(questions: Questions) -> list[Requirement]:
-    """Independences among the groups alone. Counted shares never meet these exactly, so they are reconciled too."""
-    claims = ((each, each.claims[0]) for each in questions.assumptions)
-    return [
-        each
-        for each, c in claims
-        if isinstance(c, Independent) and {OUTCOME, DECISION, SCORE}.isdisjoint((c.target, *c.given))
-    ]
+def _facts_on_sizes(questions: Questions) -> list[Fact]:
+    """Counted shares never meet these exactly, so they are reconciled too."""
+    return [each for each in questions.facts if each.is_about_sizes]
 
 
 def _populate(questions: Questions, extra: Sequence[Demand] = ()) -> Answer:
@@ -98,7 +93,7 @@ def _population_within(questions: Questions, tables: Sequence[BeliefTable], slac
                 equal[entry.low].append(entry.scope)
     ties = [Alike(Parity(BASE_RATE), tuple(scopes)) for scopes in equal.values() if len(scopes) > 1]
     widened = [replace(table, entries=tuple(_widened(entry, slack) for entry in table.entries)) for table in tables]
-    witness = _populate(questions.with_beliefs(widened), ties).witness
+    witness = _populate(questions.with_tables(widened), ties).witness
     return witness.table if witness else None
 
 
@@ -129,31 +124,24 @@ def minimal(items: Sequence[T], still_fails: Callable[[list[T]], bool]) -> list[
 
 def beliefs_behind(questions: Questions, still_fails: Callable[[Questions], bool]) -> list[Belief]:
     """The beliefs without any one of which `still_fails` can no longer be shown."""
-
-    def fails_on(beliefs: list[Belief]) -> bool:
-        tables = [belief for belief in beliefs if isinstance(belief, BeliefTable)]
-        return still_fails(questions.with_beliefs(tables, [each for each in beliefs if isinstance(each, Requirement)]))
-
-    return minimal([*questions.assumptions, *questions.population.tables], fails_on)
+    return minimal(questions.beliefs, lambda beliefs: still_fails(questions.believing(beliefs)))
 
 
 def contradiction(beliefs: Sequence[Belief], why: str = "") -> Diagnostic:
     labels = [replace(label, primary=True) for belief in beliefs for label in belief_labels(belief)]
     return diagnose(
-        "contradictory-beliefs", "no population fits these beliefs", also=labels, why=[*implied(beliefs), why]
+        "contradictory-beliefs",
+        "no population fits these beliefs",
+        also=labels,
+        why=[*(each.text for each in beliefs if isinstance(each, Fact)), why],
     )
-
-
-def implied(beliefs: Sequence[Belief]) -> list[str]:
-    """In words, each independence among `beliefs`."""
-    return [each.text for each in beliefs if isinstance(each, Requirement) and isinstance(each.claims[0], Independent)]
 
 
 def belief_labels(belief: Belief) -> list[Label]:
     if isinstance(belief, BeliefTable):
         return [_table_label(belief)]
-    if isinstance(claim := belief.claims[0], Independent):
-        return [*map(Label, claim.spans[:-1]), Label(claim.spans[-1], belief.because or "")]
+    if isinstance(belief, Fact):
+        return [*map(Label, belief.spans[:-1]), Label(belief.spans[-1], belief.label)]
     return [Label(belief.span, "assumed")]
 
 

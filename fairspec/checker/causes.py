@@ -8,10 +8,11 @@ from fairspec.causal.equations import cancelling_equations
 from fairspec.causal.independence import is_unconfounded, separations
 from fairspec.causal.selection import among_kept
 from fairspec.causal.structure import Structure, edges_along
+from fairspec.checker.facts import Fact
 from fairspec.checker.questions import names_score
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent
+from fairspec.model.claims import DECISION, OUTCOME, SCORE
 from fairspec.model.conditions import Ordered
 from fairspec.model.spec import Attribute, Equation, Graph, Requirement, Spec
 from fairspec.solve.demands import reads_bins
@@ -24,6 +25,7 @@ class Causes:
         self._spec, self._graph, self.structure = spec, graph, Structure.of(graph)
         self._kept = among_kept(spec, self.structure)
         """Tables and requirements describe the rows that `where` keeps, so every independence is read from this."""
+        self._among = " among the rows that `where` keeps" if spec.filters else ""
         self._used: set[str] = set()
 
     def judge(self, requirement: Requirement) -> GraphFinding:
@@ -34,7 +36,7 @@ class Causes:
     def unused_equations(self) -> list[Equation]:
         return [equation for equation in self._graph.equations if equation.node not in self._used]
 
-    def facts(self, stated: Sequence[Requirement]) -> list[Requirement]:
+    def facts(self, stated: Sequence[Requirement]) -> list[Fact]:
         """The graph's independences among all that the tables and `stated` speak of, the strongest first."""
         variables = self._variables(stated)
         in_each_bin = any(reads_bins(claim) for each in stated for claim in each.group_claims)
@@ -54,8 +56,8 @@ class Causes:
                 tuple(n for node in sorted(each) for n in variables[node]) for each in (others, given)
             )
             for name in variables[target]:
-                claim = Independent(name, others_names, given_names, in_each_bin, tuple(spans))
-                facts.append(self._fact(claim, f"in the graph, {words}", f"`{target}` {origin}"))
+                text, label = f"in the graph, {words}{self._among}", f"`{target}` {origin}"
+                facts.append(Fact(name, others_names, given_names, in_each_bin, tuple(spans), text, label))
         return facts[::-1]
 
     def _variables(self, stated: Sequence[Requirement]) -> dict[str, list[str]]:
@@ -74,7 +76,7 @@ class Causes:
                 variables.setdefault(node, []).append(variable)
         return variables
 
-    def _cancellations(self, variables: dict[str, list[str]], in_each_bin: bool) -> Iterator[Requirement]:
+    def _cancellations(self, variables: dict[str, list[str]], in_each_bin: bool) -> Iterator[Fact]:
         targets = [(node, name) for node, names in variables.items() for name in names if name in (DECISION, SCORE)]
         nodes = {name: node for node, names in variables.items() for name in names if self._spec.attribute(name)}
         for node, role in targets if self._graph.equations else ():
@@ -92,16 +94,9 @@ class Causes:
             together = [(*cancelled, *apart)] if cancelled and len(cancelled) + len(apart) > 1 else []
             for names in [*((name,) for name in cancelled), *together]:
                 spans = tuple(dict.fromkeys(each.span for name in names for each in cancelled.get(name, ())))
-                claim = Independent(role, names, (), in_each_bin, spans[-_MOST_MARKED:])
-                words = f"by the equations, `{node}` is independent of {code_listing(names)}"
-                yield self._fact(
-                    claim, words, f"the effect of {code_listing(n for n in names if n in cancelled)} cancels"
-                )
-
-    def _fact(self, claim: Independent, words: str, label: str) -> Requirement:
-        strata = tuple(name for name in claim.given if name not in (OUTCOME, DECISION))
-        words += " among the rows that `where` keeps" if self._spec.filters else ""
-        return Requirement(claim.spans[0], words, (claim,), (), strata, because=label)
+                text = f"by the equations, `{node}` is independent of {code_listing(names)}{self._among}"
+                label = f"the effect of {code_listing(n for n in names if n in cancelled)} cancels"
+                yield Fact(role, names, (), in_each_bin, spans[-_MOST_MARKED:], text, label)
 
     def compares(self, attribute: str) -> bool:
         """Whether the graph alone gives every group of `attribute` the same treatment."""

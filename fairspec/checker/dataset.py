@@ -14,9 +14,10 @@ from fairspec.model.bins import Bin
 from fairspec.model.spec import WITNESS_WEIGHT, Requirement
 from fairspec.model.values import Value, value_of
 from fairspec.solve.population import Population
+from fairspec.table.cell import Amount, Cell
 from fairspec.table.judge import judge
 from fairspec.table.rows import RowFinder
-from fairspec.table.table import Amount, Cell, CellTable
+from fairspec.table.table import CellTable
 
 _FEWEST_PEOPLE = 1000
 _MOST_DIGITS = 60

@@ -6,7 +6,7 @@ from functools import cache
 
 from fairspec.catalog.expression import EVERYONE, Number, Scope, scopes_read
 from fairspec.catalog.metrics import METRICS
-from fairspec.checker.questions import Questions, UnsettledError
+from fairspec.checker.questions import PATIENCE, Questions, UnsettledError
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import Requirement
 from fairspec.solve.demands import Alike, Breach, InEach
@@ -42,7 +42,8 @@ def widest_gap(questions: Questions, requirements: Sequence[Requirement], groups
     breach = cache(lambda points: gap_beyond(questions, groups, Fraction(points, 100)))
 
     def status(points: int, aim: Aim) -> str:
-        return questions.ask(requirements, "any", [breach(points)], _WORK, aim, roughly=True).status
+        work = _WORK if points else PATIENCE  # No gap at all is a finding, and not only a figure.
+        return questions.ask(requirements, "any", [breach(points)], work, aim, roughly=True).status
 
     widest = 100 if status(99, "find") == "sat" else first_true(lambda at: status(at, "find") != "sat", -1, 99)
     for points in (min(widest + more, 100) for more in (0, 1, 4)):

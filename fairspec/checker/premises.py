@@ -1,12 +1,13 @@
 """Sorts a spec's statements into what the solver is given, what the graph settles, and what is skipped."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from fairspec.checker.lints.worldviews import worldview_facts
+from fairspec.checker.facts import Fact
 from fairspec.checker.questions import why_data_only
 from fairspec.checker.report import Skipped
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
-from fairspec.model.claims import Counterfactual, Unawareness
+from fairspec.model.claims import OUTCOME, Counterfactual, Unawareness
 from fairspec.model.spec import Requirement, Spec
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Premises:
             self._causes = causes.Causes(spec, spec.graph)
             if contradictions := list(self._causes.against_worldviews()):
                 raise SpecError(*contradictions)
-        self.beliefs = [each for each in spec.assumptions if self._is_for_solver(each)]
+        self.assumptions = [each for each in spec.assumptions if self._is_for_solver(each)]
         for each in spec.requirements:
             if (
                 self._holds_on_graph(each)
@@ -37,15 +38,23 @@ class Premises:
                 else self._is_for_solver(each)
             ):
                 self.requirements.append(each)
-        self.beliefs += worldview_facts(spec, lambda name: bool(self._causes and self._causes.is_skewed_by_where(name)))
+        self.facts = list(self._of_worldviews(spec))
         if self._causes:
-            self.beliefs += self._causes.facts([*self.beliefs, *self.requirements])
+            self.facts += self._causes.facts([*self.assumptions, *self.requirements])
             for equation in self._causes.unused_equations():
                 self._skip(equation.span, f"{equation.node} := ...", "the verdict did not use this equation")
         self.skipped.sort(key=lambda each: (each.path == spec.path, each.path, each.line))
 
     def graph_compares(self, attribute: str) -> bool:
         return self._causes is not None and self._causes.compares(attribute)
+
+    def _of_worldviews(self, spec: Spec) -> Iterator[Fact]:
+        """Groups that are equal in a construct, which the outcome measures faithfully, have equal base rates."""
+        for name in (each.name for each in spec.attributes if spec.outcome):
+            worldview, is_skewed = spec.worldview_of(name), self._causes and self._causes.is_skewed_by_where(name)
+            if worldview and worldview.all_equal and worldview.measurement == "wysiwyg" and not is_skewed:
+                text = f"`wysiwyg + wae` makes the outcome independent of `{name}`"
+                yield Fact(OUTCOME, (name,), (), False, (worldview.span,), text, "equal groups, measured faithfully")
 
     def _is_for_solver(self, requirement: Requirement) -> bool:
         if reason := why_data_only(requirement):

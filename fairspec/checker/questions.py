@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
+from operator import attrgetter
 from typing import Literal
 
 from fairspec.catalog.expression import (
@@ -20,13 +21,13 @@ from fairspec.catalog.expression import (
 )
 from fairspec.catalog.traits import reads_outcome
 from fairspec.checker import tiers
-from fairspec.checker.independences import proportions
+from fairspec.checker.facts import Fact, proportions
 from fairspec.diagnostics import SpecError, diagnose
-from fairspec.model.claims import Bound, Independent, Parity
+from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import BeliefTable, Requirement
 from fairspec.model.values import scope_words
 from fairspec.solve.budget import Budget
-from fairspec.solve.demands import Alike, Demand, InEach, Proportional, reads_bins
+from fairspec.solve.demands import Alike, Demand, InEach, reads_bins
 from fairspec.solve.population import Population, dimensions_of, projected
 from fairspec.solve.search import Aim
 from fairspec.solve.session import Answer, Session
@@ -37,6 +38,7 @@ Tier = Literal["plausible", "useful", "any"]
 _ONE_OUTCOME = [(Fraction(rate), Fraction(rate)) for rate in (0, 1)]
 ANY_SIZE = Bound(Total(), ">=", Number(Fraction(0)))
 DEFAULT_TIMEOUT = 60.0
+Belief = BeliefTable | Requirement | Fact
 PATIENCE = 1500
 """Work for a question that the verdict does not wait for."""
 
@@ -59,24 +61,37 @@ def why_data_only(requirement: Requirement) -> str | None:
 
 
 class Questions:
-    def __init__(self, population: Population, budget: Budget, assumptions: Iterable[Requirement]) -> None:
+    def __init__(
+        self,
+        population: Population,
+        budget: Budget,
+        assumptions: Iterable[Requirement] = (),
+        facts: Iterable[Fact] = (),
+    ) -> None:
         self.population, self.budget, self.spec = population, budget, population.spec
         self.session = Session(population, budget)
-        self.assumptions = tuple(assumptions)
+        self.assumptions, self.facts = tuple(assumptions), tuple(facts)
         self._demands: dict[int, tuple[Requirement, list[InEach | Alike], tuple[Scope, ...]]] = {}
-        self._facts = cache(self._proportions)
+        self.proportions = cache(partial(proportions, population=population))
         self._present = cache(self._presence)
         self._tiers = cache(self._tier_demands)
         self._is_mixed = cache(self._has_both_outcomes)
         self._dropped: frozenset[Bound] = frozenset()
 
-    def with_beliefs(
-        self, tables: Iterable[BeliefTable], assumptions: Iterable[Requirement] | None = None
-    ) -> "Questions":
-        other = Questions(self.population.with_tables(tables), self.budget, self.assumptions)
-        other.assumptions = self.assumptions if assumptions is None else tuple(assumptions)
+    @property
+    def beliefs(self) -> list[Belief]:
+        return [*self.assumptions, *self.facts, *self.population.tables]
+
+    def believing(self, beliefs: Sequence[Belief]) -> "Questions":
+        """The same questions, under these beliefs alone."""
+        population = self.population.with_tables(each for each in beliefs if isinstance(each, BeliefTable))
+        assumptions = (each for each in beliefs if isinstance(each, Requirement))
+        other = Questions(population, self.budget, assumptions, (each for each in beliefs if isinstance(each, Fact)))
         other._dropped = self._dropped
         return other
+
+    def with_tables(self, tables: Iterable[BeliefTable]) -> "Questions":
+        return self.believing([*self.assumptions, *self.facts, *tables])
 
     def ask(
         self,
@@ -103,8 +118,11 @@ class Questions:
 
     def question(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[Demand]:
         # Sorted, so that the order of a spec's lines cannot change a witness.
-        stated = sorted((*self.assumptions, *requirements), key=lambda requirement: requirement.text)
-        demands = (d for each in stated for d in (*self.demands(each), *self.proportions(each)))
+        stated = sorted((*self.assumptions, *requirements), key=attrgetter("text"))
+        demands: list[Demand] = [
+            d for fact in sorted(self.facts, key=attrgetter("text")) for d in self.proportions(fact)
+        ]
+        demands += [demand for each in stated for demand in self.demands(each)]
         return [*demands, *self.tier(requirements, tier, falls), *(d for each in stated for d in self._present(each))]
 
     def directions(self, requirements: Sequence[Requirement]) -> tuple[bool, ...]:
@@ -134,13 +152,6 @@ class Questions:
         )
         if refusal := too_many_figures(self.spec.path, lambda names: len(self.population.scopes(names)), asked):
             raise SpecError(refusal)
-
-    def _proportions(self, fact: Requirement) -> list[Proportional]:
-        claims = (claim for claim in fact.claims if isinstance(claim, Independent))
-        return [demand for claim in claims for demand in proportions(claim, self.population)]
-
-    def proportions(self, requirement: Requirement) -> list[Proportional]:
-        return self._facts(requirement) if isinstance(requirement.claims[0], Independent) else []
 
     def demands(self, requirement: Requirement) -> list[InEach | Alike]:
         return self._translated(requirement)[1]
@@ -185,7 +196,7 @@ class Questions:
         for falls in self.directions(requirements):
             marks = [d for scale, groups in self.scales(requirements, falls) for d in self._tiers(scale, groups)[1]]
             kept: list[Demand] = [*bounds, *self.tier(requirements, "useful", falls)]
-            if not (bounds or self.assumptions) or not is_impossible([*kept, *marks]):
+            if not (bounds or self.assumptions or self.facts) or not is_impossible([*kept, *marks]):
                 return
             if not is_impossible(kept):
                 for mark in reversed(marks):

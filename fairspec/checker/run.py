@@ -48,7 +48,9 @@ class Check:
         self._premises = Premises(spec)
         self._requirements = self._premises.requirements
         self._unfinished = Unfinished()
-        self._questions = Questions(Population(spec, spec.tables), Budget(timeout), self._premises.beliefs)
+        self._questions = Questions(
+            Population(spec, spec.tables), Budget(timeout), self._premises.assumptions, self._premises.facts
+        )
         self._diagnostics: list[Diagnostic] = []
         self._conflict: list[Requirement] = []
         self._witness: Witness | None = None

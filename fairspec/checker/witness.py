@@ -33,7 +33,7 @@ def replay(witness: Witness, questions: Questions, requirements: Sequence[Requir
     marks = (questions.tier(requirements, tier, falls) for falls in questions.directions(requirements))
     if not (witness.is_rounded or any(_meets(witness, each) for each in marks)):
         raise WitnessError(f"the witness is not {tier}")
-    for fact in questions.assumptions:
+    for fact in questions.facts:
         for each in questions.proportions(fact):
             sides = [pair for scope in each.scopes for pair in each.sides(table.exact(), scope)]
             part, whole = (sum(side) for side in zip(*sides, strict=True))

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 from fairspec.data.ledger import Entry
 from fairspec.data.plan import Plan
 from fairspec.model.spec import Spec
+from fairspec.table.cell import Amount, Cell
 from fairspec.table.counted import CountedTable
-from fairspec.table.table import Amount, Cell
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks

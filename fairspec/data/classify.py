@@ -27,7 +27,7 @@ from fairspec.model.conditions import (
 )
 from fairspec.model.spec import Attribute, Label, Score, Spec
 from fairspec.model.values import Value, value_of
-from fairspec.table.table import Amount
+from fairspec.table.cell import Amount
 
 T = TypeVar("T")
 

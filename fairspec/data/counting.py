@@ -1,12 +1,12 @@
 """From a file or a frame to the table of cells, and the ledger of everyone in it."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from fairspec.catalog.expression import Total, walk
 from fairspec.data import ambiguity, totals
 from fairspec.data.cells import table_of
+from fairspec.data.census import Census
 from fairspec.data.classify import Classifier, NonconformingError, Placed
 from fairspec.data.ledger import Entry, Ledger, ledger_of
 from fairspec.data.limits import MAX_GROUPS, SMALL_TABLE
@@ -23,8 +23,8 @@ from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import counted
 from fairspec.model.spec import WITNESS_WEIGHT, Spec
 from fairspec.model.values import Value, canonical, value_of
+from fairspec.table.cell import Cell
 from fairspec.table.counted import CountedTable
-from fairspec.table.table import Cell
 
 if TYPE_CHECKING:
     from fairspec.data.people import People
@@ -43,21 +43,6 @@ class Counts(NamedTuple):
     """Refusals that the spec waives."""
     sample: "Sample | None" = None
     people: "People | None" = None
-
-
-@dataclass
-class Census:
-    """A relation whose every row has been classed."""
-
-    relation: Relation
-    reading: Reading
-    first_spelling: Spelling
-    classifier: Classifier
-    entries: list[Entry]
-    classes: dict[int, bool]
-    """Whether each class is of people whom `where` keeps."""
-    passed_over: list[PassedOver]
-    waived: list[Diagnostic]
 
 
 def count(

@@ -11,7 +11,8 @@ from fairspec.diagnostics import Record
 from fairspec.model.conditions import Ordered, columns_in
 from fairspec.model.spec import Attribute, Filter
 from fairspec.model.values import Value, canonical, value_of
-from fairspec.table.table import Amount, Cell, approximate
+from fairspec.table.cell import Amount, Cell
+from fairspec.table.table import approximate
 
 _MOST_LISTED = 30
 _LONGEST_LISTED = 60

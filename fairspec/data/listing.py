@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fairspec.data.census import Census
 from fairspec.data.engines import Arrays
 from fairspec.data.ledger import Entry
 from fairspec.data.query import Listing, listing_query
@@ -16,9 +17,6 @@ from fairspec.data.variables import Floats
 from fairspec.model.missing import MissingRule, missing_rule
 from fairspec.model.values import value_of
 
-if TYPE_CHECKING:
-    from fairspec.data.counting import Census
-
 Coded = tuple[NDArray[Any], list[str | None]]
 """Each row's place among some texts."""
 
@@ -26,7 +24,7 @@ Coded = tuple[NDArray[Any], list[str | None]]
 class Rows:
     """In the data's order or, for a sample, by falling priority. `places` are the other columns to read."""
 
-    def __init__(self, census: "Census", places: Sequence[int], is_sample: bool = False) -> None:
+    def __init__(self, census: Census, places: Sequence[int], is_sample: bool = False) -> None:
         self._census, self._places, self._is_sample = census, list(dict.fromkeys(places)), is_sample
         self.entries: list[Entry] = [each for each in census.entries if all(each.filtered)]
         self.arrays = self._fetch(self._places, [census.first_spelling.decimal] * len(self._places), is_sample)

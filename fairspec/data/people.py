@@ -1,11 +1,12 @@
 """The rows in use, one by one, for the audits of individuals. Their classes say what they mean, as in counting."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from fairspec.data.census import Census
 from fairspec.data.classify import Placed
 from fairspec.data.limits import MAX_SPARK_ROWS
 from fairspec.data.listing import Rows
@@ -15,9 +16,6 @@ from fairspec.data.variables import Floats, of_numbers
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.model.missing import missing_rule
 from fairspec.model.values import value_of
-
-if TYPE_CHECKING:
-    from fairspec.data.counting import Census
 
 
 class People(NamedTuple):
@@ -37,7 +35,7 @@ class People(NamedTuple):
     """Counted from 1, as in data errors."""
 
 
-def list_people(census: "Census", wanted: Sequence[str]) -> People:
+def list_people(census: Census, wanted: Sequence[str]) -> People:
     spec, plan, relation = census.classifier.spec, census.classifier.plan, census.relation
     size = sum(each.tally.rows for each in census.entries if all(each.filtered))
     if not relation.engine.is_local and size > MAX_SPARK_ROWS:

@@ -6,10 +6,11 @@ that were passed over, so weighted sums stay unbiased.
 
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fairspec.data.census import Census
 from fairspec.data.classify import Classifier, Placed
 from fairspec.data.limits import SAMPLE_ROWS
 from fairspec.data.listing import Rows
@@ -18,9 +19,6 @@ from fairspec.data.variables import FEW_VALUES, Floats, UnusableColumnError, Var
 from fairspec.diagnostics import DataError
 from fairspec.model.missing import missing_rule
 from fairspec.model.spec import Spec
-
-if TYPE_CHECKING:
-    from fairspec.data.counting import Census
 
 
 class Sample(NamedTuple):
@@ -36,7 +34,7 @@ class Sample(NamedTuple):
     """Why a node's column could not be read."""
 
 
-def draw(census: "Census", choose: Callable[[tuple[str, ...]], Collection[str]]) -> Sample:
+def draw(census: Census, choose: Callable[[tuple[str, ...]], Collection[str]]) -> Sample:
     spec = census.classifier.spec
     assert spec.graph is not None
     declared = _declared(census.classifier)

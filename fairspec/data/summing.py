@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any
 
 from fairspec.data.terms import Term
-from fairspec.table.table import Amount
+from fairspec.table.cell import Amount
 
 DIGITS = 15
 LARGEST = 1e280

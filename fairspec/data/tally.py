@@ -15,7 +15,7 @@ from fairspec.data.relation import Relation
 from fairspec.data.summing import sums_in, ten_to
 from fairspec.data.terms import Term
 from fairspec.diagnostics import DataError, diagnose
-from fairspec.table.table import Amount
+from fairspec.table.cell import Amount
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?", re.ASCII)
 SOME_WORD, SOME_FIGURE = "(a value)", "(#0)"

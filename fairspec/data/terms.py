@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from fairspec.catalog.expression import Quantity, Total, walk
 from fairspec.model.spec import Spec
-from fairspec.table.table import Amount
+from fairspec.table.cell import Amount
 
 Key = TypeVar("Key")
 Pair = tuple[Quantity, Quantity]

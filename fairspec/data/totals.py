@@ -14,7 +14,7 @@ from fairspec.data.values import texts_held
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.model.spec import Spec
 from fairspec.model.values import backticked, fold, quoted, value_of
-from fairspec.table.table import Amount
+from fairspec.table.cell import Amount
 
 RULE = "ambiguous-row"
 _OF_A_VALUE = "total of a value"

@@ -4,7 +4,6 @@ from typing import Literal
 
 from fairspec.data.ledger import Ledger, LeftOut
 from fairspec.diagnostics import Diagnostic, Record
-from fairspec.evaluator.individuals.finding import Part
 from fairspec.table.judge import Verdict
 
 
@@ -87,6 +86,18 @@ class Comparison(Measurement):
     across: tuple[str, ...]
     failing: tuple[dict[str, str], ...] = ()
     """The groups that are past the limit: for a parity, from the reference group or else from the highest."""
+
+
+class Part(Record):
+    """One figure of a breakdown. `words` says what it is, in a whole line that includes the figure."""
+
+    words: str
+    value: float
+    group: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
+    to: dict[str, str] = {}  # noqa: RUF012
+    """The group that a counterfactual moves them to."""
+    rows: tuple[int, ...] = ()
+    """Row numbers, and never what the rows hold."""
 
 
 class RequirementResult(Measurement):

@@ -12,9 +12,9 @@ from fairspec.catalog.expression import COMPARISONS, Scope, scopes_read
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping
 from fairspec.model.values import backticked
+from fairspec.table.cell import Amount, Cell
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, judge_parity, stratum_of
-from fairspec.table.table import Amount, Cell
 from fairspec.table.worlds import Linear, Quotient, Worlds
 
 if TYPE_CHECKING:

@@ -1,11 +1,19 @@
 """What a `require` or an `assume` says, once its criterion has been looked up."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 from fairspec.catalog.expression import Expression, Named, Number
-from fairspec.diagnostics import Span
+
+
+class Side(NamedTuple):
+    """`own * figure + anchored * anchor + slack >= 0`."""
+
+    own: Fraction
+    anchored: Fraction
+    slack: Fraction
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,20 @@ class Parity:
     @property
     def expression(self) -> Expression:
         return self.metric
+
+    def band(self, is_reference: bool) -> list[Side]:
+        """The parity holds when one anchor meets these for every group.
+
+        The anchor is the reference group's figure, or else the highest. For a ratio it must be above 0.
+        """
+        one, zero = Fraction(1), Fraction(0)
+        if is_reference:
+            return [Side(one, -one, zero), Side(-one, one, zero)]
+        ratio, slack = (one, self.within) if self.ratio is None else (self.ratio, zero)
+        lower = Side(one, -ratio, slack)
+        if not self.versus_reference:
+            return [lower, Side(-one, one, zero)]
+        return [lower] if self.only_downwards else [lower, Side(-ratio, one, slack)]
 
 
 @dataclass(frozen=True)
@@ -74,17 +96,5 @@ class Sensitivity:
 OUTCOME, DECISION, SCORE = "`outcome", "`decision", "`score"
 
 
-@dataclass(frozen=True)
-class Independent:
-    """What a graph or a worldview implies. Each variable is a dimension, `OUTCOME`, `DECISION` or `SCORE`."""
-
-    target: str
-    others: tuple[str, ...]
-    given: tuple[str, ...]
-    in_each_bin: bool
-    """For the score: whether its bins matter, or only its mean."""
-    spans: tuple[Span, ...] = field(compare=False)
-
-
 GroupClaim = Parity | Bound
-Claim = GroupClaim | Unawareness | Counterfactual | Individual | Sensitivity | Independent
+Claim = GroupClaim | Unawareness | Counterfactual | Individual | Sensitivity

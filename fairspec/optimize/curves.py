@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairspec.catalog.expression import EVERYONE, Scope, Total
+from fairspec.table.cell import Cell, Sums
 from fairspec.table.ranks import Floats
-from fairspec.table.table import Cell, CellTable, Sums
+from fairspec.table.table import CellTable
 
 CLASSES = (True, False, None)
 """The outcomes. `None` is missing."""

@@ -1,7 +1,9 @@
 """Requirements as conditions on linear forms."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from fairspec.catalog.expression import Apply, Expression, Named, Number, Scope, needs, scopes_read
@@ -14,8 +16,6 @@ from fairspec.optimize.curves import Curves
 from fairspec.optimize.forms import Quotient, quotient_of
 from fairspec.table.judge import Finding, judge
 
-Side = tuple[float, float, float]
-"""(p, q, r), for `p * figure + q * anchor + r >= 0`."""
 _MIRRORED = {">": "<", ">=": "<="}
 
 
@@ -44,14 +44,15 @@ class Band(NamedTuple):
             return varied if self.claim.ratio is None else min(varied, 1)
         return float(self.claim.within if self.claim.ratio is None else 1 - self.claim.ratio)
 
-    def sides(self, place: int, varied: float) -> list[Side]:
-        slack, is_gap = self.tolerance(varied), self.claim.ratio is None
-        if place == self.reference:
-            return [(1, -1, 0), (-1, 1, 0)]
-        lower: Side = (1, -1, slack) if is_gap else (1, slack - 1, 0)
-        if self.reference is None:
-            return [lower, (-1, 1, 0)]
-        return [lower] if self.claim.only_downwards else [lower, (-1, 1, slack) if is_gap else (slack - 1, 1, 0)]
+    def sides(self, place: int, varied: float) -> list[tuple[float, ...]]:
+        return _sides(self.claim, place == self.reference, self.tolerance(varied))
+
+
+@lru_cache(maxsize=256)
+def _sides(claim: Parity, is_reference: bool, tolerance: float) -> list[tuple[float, ...]]:
+    slack = Fraction(tolerance)
+    claim = replace(claim, within=slack) if claim.ratio is None else replace(claim, ratio=1 - slack)
+    return [tuple(map(float, side)) for side in claim.band(is_reference)]
 
 
 class Floor(NamedTuple):

@@ -42,7 +42,9 @@ def best_possible(
         return [Limit(None, bool(premises.broken)) for _ in trials]
     most_work = budget.limit
     try:
-        questions, _ = reconciled(Questions(Population(spec, spec.tables), budget, premises.beliefs))
+        questions, _ = reconciled(
+            Questions(Population(spec, spec.tables), budget, premises.assumptions, premises.facts)
+        )
         refuse_contradictory_beliefs(questions)
     except (OutOfTimeError, UnsettledError):
         return [Limit(None, False) for _ in trials]

@@ -7,8 +7,7 @@ from fairspec.diagnostics.wording import counted, listing
 from fairspec.evaluator.report import Comparison, EvalReport, Figure, GroupFigures, RequirementResult
 from fairspec.report.diagnostics import render_diagnostic
 from fairspec.report.ledger import ledger_lines
-from fairspec.report.outcomes import REPORT_ONLY
-from fairspec.report.terminal import Style, grid, plain, scope_name, width
+from fairspec.report.terminal import REPORT_ONLY, Style, grid, plain, scope_name, width
 from fairspec.table.judge import Verdict
 
 WIDTH = 100

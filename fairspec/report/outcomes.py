@@ -9,13 +9,12 @@ from fairspec.diagnostics.rules import RULES
 from fairspec.language.loading import POLICY_PREFIX
 from fairspec.model.spec import Spec
 from fairspec.report.diagnostics import render_diagnostics
-from fairspec.report.terminal import Style, plain
+from fairspec.report.terminal import REPORT_ONLY, Style, plain
 
 if TYPE_CHECKING:
     from fairspec.checker.report import FileReport
     from fairspec.evaluator.report import EvalReport
 
-REPORT_ONLY = "report only"
 """What a reader sees in place of `pass` when the spec requires nothing."""
 _FOR_VERDICT = {"fail": RULES["unmet"], "inconclusive": RULES["inconclusive"], "skipped": RULES["skipped"]}
 

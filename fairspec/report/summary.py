@@ -1,7 +1,8 @@
 """A run as Markdown, for a pull request or a job's summary."""
 
 from fairspec.report.markdown import block, code, escaped, table
-from fairspec.report.outcomes import REPORT_ONLY, Outcome, Run, Statement
+from fairspec.report.outcomes import Outcome, Run, Statement
+from fairspec.report.terminal import REPORT_ONLY
 
 _HEADLINES = {0: "passed", 1: "failed", 2: "could not run", 3: "undecided"}
 

@@ -9,6 +9,7 @@ from fairspec.catalog.expression import Scope
 from fairspec.model.values import scope_words
 
 # Control codes, line separators, and the marks that reorder text.
+REPORT_ONLY = "report only"
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOUR = re.compile("\x1b\\[[0-9]*m")
 

@@ -6,7 +6,6 @@ group can be solved by itself.
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import permutations
 
 from fairspec.catalog.expression import BIN, Number, Scope, Total, narrowed
@@ -81,11 +80,11 @@ class Encoder:
         """Its variables are where the band lies and, in a bin, whether anybody is there."""
         if (demand, bin_name) not in self._bands:
             with self._terms.building() as self._bands[demand, bin_name]:
-                edge = self._terms.fresh(math.inf, -math.inf)
+                anchor = self._terms.fresh(math.inf, -math.inf)
                 if isinstance(demand, Alike):
-                    edge.meaning = demand.claim.metric.name, demand.claim.ratio is None, bin_name, demand.scopes[0]
+                    anchor.meaning = demand.claim.metric.name, demand.claim.ratio is None, bin_name, demand.scopes[0]
                     if demand.claim.ratio is not None and bin_name is None:
-                        self._terms.require(relation({edge: 1}, ">", {}))
+                        self._terms.require(relation({anchor: 1}, ">", {}))
                 if bin_name:
                     self._terms.fresh(0, 1)
         self._terms.piece.uses.append(self._bands[demand, bin_name])
@@ -94,25 +93,25 @@ class Encoder:
     def _in_band(self, demand: Alike, scope: Scope, bin_name: str | None) -> None:
         terms, claim = self._terms, demand.claim
         figure, inhabited = self._figure(claim, scope, bin_name)
-        edge, *flag = self._band(demand, bin_name).variables
-        _widen(edge, extent(figure) if figure.bottom else (0, 1))
-        product = terms.times(edge, figure.bottom, figure.top)
+        anchor, *flag = self._band(demand, bin_name).variables
+        _widen(anchor, extent(figure) if figure.bottom else (0, 1))
+        product = terms.times(anchor, figure.bottom, figure.top)
         fits = tuple(in_band(claim, scope == demand.reference, figure.top, figure.bottom, product))
         if inhabited is None or figure.bottom is not UNIT:
             terms.require(*fits)
         if inhabited:
             # A bin has people of every group, or of none.
             full = (inhabited, relation({flag[0]: 1}, ">", {}), *fits * (figure.bottom is UNIT))
-            full += (relation({edge: 1}, ">", {}),) * (claim.ratio is not None)
+            full += (relation({anchor: 1}, ">", {}),) * (claim.ratio is not None)
             empty = (Row(scaled(inhabited.form, -1), "<="), relation({flag[0]: 1}, "<=", {}))
             terms.choose((full, empty) if figure.bottom else (empty,), full if figure.bottom else empty)
 
     def _in_proportion(self, demand: Proportional, scope: Scope) -> None:
         terms = self._terms
-        (edge,) = self._band(demand, None).variables
+        (anchor,) = self._band(demand, None).variables
         for part, whole in demand.sides(terms, scope):
-            _widen(edge, extent(Quotient(terms, part.top, whole.top)) if whole.top else (0, 1))
-            terms.require(relation(part.top, "==", terms.times(edge, self.layout.simplified(whole.top), part.top)))
+            _widen(anchor, extent(Quotient(terms, part.top, whole.top)) if whole.top else (0, 1))
+            terms.require(relation(part.top, "==", terms.times(anchor, self.layout.simplified(whole.top), part.top)))
 
     def _failures(self, demand: InEach | Alike) -> Iterator[Rows]:
         """Each way in which it can fail."""
@@ -151,15 +150,11 @@ def _widen(variable: Variable, ends: tuple[float, float]) -> None:
     variable.low, variable.high = min(variable.low, ends[0]), max(variable.high, ends[1])
 
 
-def in_band(claim: Parity, is_reference: bool, top: Linear, bottom: Linear, edge: Linear) -> list[Row]:
-    """`top / bottom` lies in the band. `edge` is `bottom` times the band's lowest value, or for a ratio its highest,
-    or against a reference that group's value."""
-    if is_reference or claim.ratio == 1 or (claim.ratio is None and not claim.within):
-        return [relation(top, ">=" if claim.only_downwards and not is_reference else "==", edge)]
-    if claim.ratio is None:
-        least = added(edge, bottom, -claim.within) if claim.versus_reference else edge
-        most = added(edge, bottom, claim.within)
-    else:
-        least = scaled(edge, claim.ratio)
-        most = scaled(edge, 1 / Fraction(claim.ratio)) if claim.versus_reference else edge
-    return [relation(top, ">=", least), *([] if claim.only_downwards else [relation(top, "<=", most)])]
+def in_band(claim: Parity, is_reference: bool, top: Linear, bottom: Linear, anchor: Linear) -> list[Row]:
+    """`top / bottom` lies in the band. `anchor` is `bottom` times the band's anchor."""
+    sides = claim.band(is_reference)
+    if sides == claim.band(is_reference=True):
+        return [relation(top, "==", anchor)]
+    return [
+        Row(added(added(scaled(top, -own), anchor, -anchored), bottom, -slack), "<=") for own, anchored, slack in sides
+    ]

@@ -10,7 +10,8 @@ from fairspec.catalog.expression import Quantity, Scope
 from fairspec.solve.layout import Atom, Joint, Layout
 from fairspec.solve.population import Kind
 from fairspec.solve.problem import Solution
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.cell import Cell
+from fairspec.table.table import CellTable
 
 Crowd = tuple[Scope, Fraction, Fraction]
 """People of one kind in one group: their mass and their score total."""

@@ -12,8 +12,8 @@ from fairspec.solve.encoding import in_band
 from fairspec.solve.problem import Linear, Piece, Problem, Product, Variable, added, constant, relation, scaled
 from fairspec.solve.search import search
 from fairspec.table import worlds
+from fairspec.table.cell import Amount, Cell
 from fairspec.table.judge import Finding
-from fairspec.table.table import Amount, Cell
 
 Asked = tuple[Finding, Mapping[Scope, worlds.Quotient]]
 """A comparison, with its groups' figures as quotients of counts."""
@@ -42,15 +42,15 @@ def some_world_meets(asked: Sequence[Asked], masses: Mapping[Cell, Amount], budg
 
     pieces = [people]
     for finding, quotients in asked:
-        claim, edge = finding.claim, Variable(next(numbers))
-        band = Piece(variables=[] if isinstance(claim, Bound) else [edge], uses=[people])
+        claim, anchor = finding.claim, Variable(next(numbers))
+        band = Piece(variables=[] if isinstance(claim, Bound) else [anchor], uses=[people])
         for scope, quotient in quotients.items():
             top, bottom = (linear(form, abs(Fraction(quotient.bottom.constant)) or 1) for form in quotient)
             if isinstance(claim, Bound):
                 band.rows.append(relation(top, claim.symbol, {}))
                 continue
             band.variables.append(product := Variable(next(numbers)))
-            band.products.append(Product(product, edge, bottom, top))
+            band.products.append(Product(product, anchor, bottom, top))
             band.rows += in_band(claim, scope == finding.reference, top, bottom, {product: 1})
         pieces.append(band)
     searching = search(Problem(pieces), budget)

@@ -1,4 +1,4 @@
-"""From the shape of a formula to the method for its interval."""
+"""A metric's interval: by the method that the catalogue names, or else from the parts of its formula."""
 
 import math
 from collections import defaultdict
@@ -15,11 +15,11 @@ from fairspec.catalog.expression import (
     Operation,
     Pick,
     Scope,
-    Total,
     narrowed,
     needs,
     walk,
 )
+from fairspec.catalog.metrics import METRICS, Metric
 from fairspec.stats import means
 from fairspec.stats.estimate import ARITHMETIC, Coarse, Estimate, certain, magnitude, minus, over, root, times
 from fairspec.stats.forms import Form, Kind, extent_of, form_of, is_count, kinds_of
@@ -75,8 +75,9 @@ class _Reader:
             case Number(value):
                 constant = certain(float(value))
                 return _Part(lambda scope, tail: constant)
-            case Named(_, operand):
-                return self.part(operand)
+            case Named(name, operand):
+                metric = METRICS.get(name)
+                return self._by_method(metric) if metric and metric.formula == operand else self.part(operand)
             case Pick(picked, operand):
                 inner = self.part(operand)
                 apart = () if "reference" in needs(operand) else picked  # All groups share the reference's people.
@@ -96,20 +97,23 @@ class _Reader:
                 )
         return self._of(self.kinds, lambda scope, tail: Estimate(math.nan))
 
+    def _by_method(self, metric: Metric) -> _Part:
+        formula = metric.formula
+        match metric.interval, formula:
+            case "concordance", _:
+                return self._of(self.kinds, partial(self._concordance, formula))
+            case "standardised", Operation("/", Operation("-", mean, _), deviation):
+                return self._of(self.kinds, partial(self._standardised, self.part(mean).method, deviation))
+            case "binned", Operation("/", Apply(_, Apply(_, error)), _) if form := form_of(error, self.kinds):
+                return self._of(self.kinds, partial(self._binned, formula, form))
+        return self.part(formula)
+
     def _of(self, kinds: list[Kind], method: Method) -> _Part:
         return _Part(method, frozenset(((), kind) for kind in kinds))
 
     def _quotient(self, top: Expression, bottom: Expression) -> _Part | None:
-        """The quotients that have a method of their own."""
+        """A proportion, or a mean."""
         above, below = form_of(top, self.kinds), form_of(bottom, self.kinds)
-        match top, bottom:
-            case Total("ordered_pairs"), Operation("*", Total("mass", True, None), Total("mass", False, None)):
-                return self._of(self.kinds, partial(self._concordance, top / bottom))
-            case Operation("-", own, Apply("in_reference", other)), Apply("sqrt") if own == other:
-                return self._of(self.kinds, partial(self._standardised, self.part(own).method, bottom))
-            case Apply("sum_over_bins", Apply("abs", inner)), Total("mass", None, None):
-                form = form_of(inner, self.kinds)
-                return self._of(self.kinds, partial(self._binned, top / bottom, form)) if form else None
         if above is None or not below or not is_count(below) or min(term["mass"] for term in below.values()) < 0:
             return None
         kinds = list(above | below)

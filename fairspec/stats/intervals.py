@@ -14,9 +14,10 @@ from fairspec.stats.estimate import Estimate
 from fairspec.stats.formulas import Method, method_for, reads_other_groups
 from fairspec.stats.sampling import Sampling
 from fairspec.stats.significance import Significance, significance
+from fairspec.table.cell import Amount, Cell
 from fairspec.table.counted import CountedTable, scaled
 from fairspec.table.judge import Finding
-from fairspec.table.table import Amount, Cell, CellTable, approximate
+from fairspec.table.table import CellTable, approximate
 from fairspec.table.worlds import End, Worlds
 
 Key = TypeVar("Key")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from fairspec.catalog.expression import BIN, EVERYONE, Expression, Quantity, Scope, needs, scopes_read
 from fairspec.model.spec import Spec
-from fairspec.table.table import Amount, Cell, CellTable, Sums
+from fairspec.table.cell import Amount, Cell, Sums
+from fairspec.table.table import CellTable
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks

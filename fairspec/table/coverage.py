@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from fairspec.catalog.expression import BIN, EVERYONE, Expression, Scope, Total, needs, scopes_read, walk
 from fairspec.model.spec import Grouping, Requirement
+from fairspec.table.cell import Amount, Cell
 from fairspec.table.counted import CountedTable, reads_outcomes
 from fairspec.table.judge import is_judged, is_large_enough, stratum_of
-from fairspec.table.table import Amount, Cell
 
 Cause = tuple[Literal["where", "group", "score", "outcome", "small", "alone"], str]
 """Why some people were not compared. For `group`, it has the dimension that they lack."""

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from fairspec.catalog.expression import BIN, COMPARISONS, EVERYONE, Scope, narrowed
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
-from fairspec.table.table import Amount, CellTable
+from fairspec.table.cell import Amount
+from fairspec.table.table import CellTable
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Doubt = Literal["undefined", "too few groups", "no reference group", "ratio undefined", "unknown outcomes"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairspec.table.table import Amount, Cell
+from fairspec.table.cell import Amount, Cell
 
 Floats = NDArray[np.float64]
 Integers = NDArray[Any]

@@ -9,22 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fairspec.catalog.expression import BIN, Expression, Named, Operation, Quantity, Scope, Table, Total, compute, needs
 from fairspec.model.spec import Spec
+from fairspec.table.cell import Amount, Cell, Sums
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks
 
-Amount = int | Fraction
-Sums = Mapping[Quantity, Amount]
 _Classes = dict[tuple[bool | None, bool | None], dict[Quantity, Amount]]
-
-
-class Cell(NamedTuple):
-    """`values` has one entry for each of the table's dimensions. `None` is missing, or not declared."""
-
-    values: tuple[str | None, ...]
-    outcome: bool | None
-    decision: bool | None
-    bin: str | None
 
 
 class UndefinedError(ArithmeticError):

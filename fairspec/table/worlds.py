@@ -15,9 +15,10 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import ARITHMETIC, COMPARISONS, Expression, Scope, Total, compute, needs
 from fairspec.model.claims import Bound, Parity
+from fairspec.table.cell import Amount, Cell
 from fairspec.table.counted import CountedTable, reads_outcomes
 from fairspec.table.judge import Figures, Finding, Verdict, judge_parity
-from fairspec.table.table import Amount, Cell, UndefinedError, square_root
+from fairspec.table.table import UndefinedError, square_root
 
 World = dict[Cell, Fraction]
 """The share of each cell with no outcome that has it. A cell that makes no difference is left out."""

@@ -93,7 +93,7 @@ def test_each_fact_from_cancelling_equations_holds_among_the_kept():
         text = "protected g { A, B }\nprotected h { C, D }\ndecision d\nrequire demographic_parity\n"
         text += "".join(f"where {each}\n" for each in wheres) + "causal {\n" + "\n".join(entries) + "\n}"
         spec = fairspec.parse(text)
-        claims = [each.claims[0] for each in Causes(spec, spec.graph).facts(spec.requirements)]
+        claims = Causes(spec, spec.graph).facts(spec.requirements)
         for claim in (each for each in claims if each.target == DECISION):
             assert is_independent(joint, free, ["x"], claim.others, claim.given), (text, claim)
             seen[len(claim.others)] += 1

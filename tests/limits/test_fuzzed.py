@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, given, settings
 import fairspec
 from fairspec.checker.dataset import witness_csv
 from fairspec.checker.diff.run import compare
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.cell import Cell
+from fairspec.table.table import CellTable
 
 PLAIN = "outcome y\nscore s\ndecision d\n"
 

@@ -1,6 +1,7 @@
 """The TextMate grammar names the words that the parser and the catalogue know, and no others."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -13,30 +14,40 @@ from fairspec.language.syntax.grammar import keywords, statement_keywords, symbo
 from fairspec.lsp.vocabulary import MEASUREMENTS
 
 ROOT = Path(__file__).parents[2]
-GRAMMAR = json.loads((ROOT / "grammar/fairspec.tmLanguage.json").read_text(encoding="utf-8"))
+PATH = ROOT / "grammar/fairspec.tmLanguage.json"
+GRAMMAR = json.loads(PATH.read_text(encoding="utf-8"))
 RULES = GRAMMAR["repository"]
+WORDS = re.compile(r"(?<=\\b\()[\w|]+(?=\)\\b)")
 
 
-def words(*rules, key="match"):
-    return {word for rule in rules for word in re.search(r"\\b\(([\w|]+)\)\\b", RULES[rule][key])[1].split("|")}
+def words(*rules):
+    return {word for rule in rules for word in WORDS.search(RULES[rule]["match"])[0].split("|")}
 
 
 @pytest.mark.parametrize(
-    ("rules", "known"),
+    ("rule", "key", "known"),
     [
-        (["statement"], statement_keywords()),
-        (["statement", "clause", "logic", "reserved"], keywords()),
-        (["criterion"], CRITERIA),
-        (["metric"], METRICS),
-        (["worldview"], [*MEASUREMENTS, "wae"]),
+        ("statement", "match", statement_keywords()),
+        ("measuring", "end", statement_keywords()),
+        ("clause", "match", keywords() - statement_keywords() - words("logic", "reserved")),
+        ("criterion", "match", CRITERIA),
+        ("metric", "match", METRICS),
+        ("worldview", "match", [*MEASUREMENTS, "wae"]),
     ],
 )
-def test_the_words_are_in_step(rules, known):
-    assert words(*rules) == set(known)
+def test_the_words_are_in_step(rule, key, known):
+    """`make docs` writes them."""
+    old = RULES[rule][key]
+    new = WORDS.sub("|".join(sorted(known)), old, count=1)
+    if os.environ.get("FAIRSPEC_REFRESH"):
+        text = PATH.read_text(encoding="utf-8")
+        PATH.write_text(text.replace(json.dumps(old), json.dumps(new)), encoding="utf-8")
+    else:
+        assert old == new, "run `make docs`"
 
 
-def test_any_statement_ends_a_requirement():
-    assert words("measuring", key="end") == statement_keywords()
+def test_every_keyword_is_marked():
+    assert words("statement", "clause", "logic", "reserved") == keywords()
 
 
 def test_every_operator_is_matched_whole():

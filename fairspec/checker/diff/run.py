@@ -68,7 +68,7 @@ def added_or_deleted(spec: Spec, is_added: bool) -> SpecDiff:
 
 class _Comparison:
     def __init__(self, old: Spec, new: Spec, timeout: float) -> None:
-        self._questions = Questions(Population(common_ground(old, new), ()), Budget(timeout), ())
+        self._questions = Questions(Population(common_ground(old, new), ()), Budget(timeout))
         self.undecided: list[Requirement] = []
         self.unsafe: list[Requirement] = []
         """Implied only if nobody lacks a value, and every group is judged."""

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Literal
 
 from fairspec.catalog.expression import EVERYONE
-from fairspec.checker.beliefs import Belief, belief_labels, beliefs_behind, implied
+from fairspec.checker.beliefs import belief_labels, beliefs_behind
 from fairspec.checker.describing import demand_words
 from fairspec.checker.explain.exceptions import GENERAL, what_is_left
 from fairspec.checker.explain.repairs import least_tolerance, lines_to_drop
-from fairspec.checker.independences import as_parities
-from fairspec.checker.questions import Questions, Tier, UnsettledError
+from fairspec.checker.facts import Fact, as_parities
+from fairspec.checker.questions import Belief, Questions, Tier, UnsettledError
 from fairspec.checker.unfinished import Unfinished
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import listing
@@ -83,12 +83,11 @@ def explain_conflict(
     unfinished: Unfinished,
 ) -> Diagnostic:
     tier = failing_tier(verdict)
-    beliefs: list[Belief] = [*questions.assumptions, *questions.population.tables]
+    beliefs = questions.beliefs
     with unfinished.unless_settled("the beliefs that the conflict rests on"):
         beliefs = _beliefs_needed(questions, conflict, tier)
 
-    held = [belief for belief in beliefs if isinstance(belief, Requirement)]
-    assumed = [each for each in held if each.group_claims]
+    assumed = [belief for belief in beliefs if isinstance(belief, Requirement)]
     these = _meets(conflict, "fits what the spec assumes" if assumed else "fits what the spec declares")
     message = f"no predictor {these}"
     if verdict == "degenerate":
@@ -98,11 +97,13 @@ def explain_conflict(
             message = f"{left}{',' if left == GENERAL else ''} {these}"
 
     why, parities = [], []
-    for fact, words in zip((each for each in held if not each.group_claims), implied(held), strict=True):
+    for fact in (belief for belief in beliefs if isinstance(belief, Fact)):
         parities += (own := as_parities(questions.proportions(fact)))
         equal = listing(dict.fromkeys(each.claim.metric.name for each in own))
-        strata = listing(fact.given)
-        why.append(words + (f", so the groups have equal {equal}{f' in each {strata}' * bool(strata)}" if own else ""))
+        strata = listing(fact.strata)
+        why.append(
+            fact.text + (f", so the groups have equal {equal}{f' in each {strata}' * bool(strata)}" if own else "")
+        )
     with unfinished.unless_settled("the algebra"):
         from fairspec.checker.explain.algebra.explain import reasons  # sympy is slow to load
 

@@ -66,7 +66,7 @@ def counterexample(
     """A predictor that meets the premises and breaks the conclusion, where nobody lacks a value."""
     both = [*premises, conclusion]
     useful = unbound.tier(both, tier, unbound.directions(both)[0])
-    asked = [[breach, *useful] for breach in _breaches(unbound, premises, conclusion)]
+    asked: list[list[Demand]] = [[breach, *useful] for breach in _breaches(unbound, premises, conclusion)]
     # One way to break it may be easy to find, where another is hard to refute.
     found = (unbound.ask(premises, "any", each, work, first_aim).witness for each in asked)
     decided = (unbound.ask(premises, "any", each, work) for each in asked)
@@ -109,7 +109,7 @@ def idle_requirements(
     questions: Questions, requirements: Sequence[Requirement], unfinished: Unfinished
 ) -> Iterator[Diagnostic]:
     """Of two lines that imply each other, only the later is reported."""
-    unbound = questions.with_beliefs((), ())
+    unbound = questions.believing(())
     kept = list(requirements)
     found = []
     for requirement in reversed(requirements):

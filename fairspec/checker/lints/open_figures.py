@@ -30,8 +30,10 @@ class OpenFacts:
         stated = (*requirements, *questions.assumptions)
         picks = (p for each in stated for c in each.group_claims for p in walk(c.expression) if isinstance(p, Pick))
         self._has_picks = any(picks)
-        self._mixes_groups = self._has_picks or any(
-            each.given or () in each.across or not each.across for each in stated
+        self._mixes_groups = (
+            self._has_picks
+            or bool(questions.facts)
+            or any(each.given or () in each.across or not each.across for each in stated)
         )
         """Whether something is asked of everyone, or of strata, so that groups are weighed against each other."""
 
@@ -166,7 +168,7 @@ def with_figures(questions: Questions, kind: str, grouping: Grouping, trial: Tri
     tables = questions.population.tables
     same = [t for t in tables if t.kind == kind and set(t.dimensions) == set(grouping)]
     figures = {entry.scope: (entry.low, entry.high) for table in same for entry in table.entries} | trial
-    return questions.with_beliefs(
+    return questions.with_tables(
         [*(t for t in tables if t not in same), table_of(questions.spec, kind, grouping, figures)]
     )
 

@@ -12,7 +12,7 @@ from fairspec.checker.questions import Questions, names_score
 from fairspec.checker.unfinished import Unfinished
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
-from fairspec.model.claims import OUTCOME, Independent, Individual, Parity
+from fairspec.model.claims import Individual, Parity
 from fairspec.model.spec import Attribute, Requirement, Spec, Worldview
 from fairspec.solve.demands import reads_bins
 
@@ -31,16 +31,6 @@ def missing_worldview(spec: Spec) -> Iterator[Diagnostic]:
             why="which criteria make sense depends on whether the data measures every group alike",
             help="add `worldview wysiwyg` if it does, or `worldview structural_bias` if it is skewed by group",
         )
-
-
-def worldview_facts(spec: Spec, is_skewed: Callable[[str], bool]) -> Iterator[Requirement]:
-    """Groups that are equal in a construct, which the outcome measures faithfully, have equal base rates."""
-    for attribute in spec.attributes if spec.outcome else ():
-        worldview = spec.worldview_of(attribute.name)
-        if worldview and worldview.all_equal and worldview.measurement == "wysiwyg" and not is_skewed(attribute.name):
-            claim = Independent(OUTCOME, (attribute.name,), (), False, (worldview.span,))
-            words = f"`wysiwyg + wae` makes the outcome independent of `{attribute.name}`"
-            yield Requirement(worldview.span, words, (claim,), (), because="equal groups, measured faithfully")
 
 
 class Worldviews:
@@ -83,7 +73,7 @@ class Worldviews:
             if not any(is_about_treatment(part) and "score" not in needs(part) for part in expressions):
                 continue
             # Without the assumptions: the question is what this line costs a predictor that could be perfect.
-            ideal = self._questions.with_beliefs(self._questions.population.tables, ())
+            ideal = self._questions.believing(self._questions.population.tables)
             error, is_overall = least_error(ideal, each, ideal.groups([each]))
             if error:
                 wrong = f"{percent(error)} of {'all decisions' if is_overall else 'the decisions in some group'}"

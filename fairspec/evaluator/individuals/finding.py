@@ -2,20 +2,8 @@
 
 from typing import NamedTuple
 
-from fairspec.diagnostics import Record
+from fairspec.evaluator.report import Part
 from fairspec.table.judge import Verdict
-
-
-class Part(Record):
-    """One figure of a breakdown. `words` says what it is, in a whole line that includes the figure."""
-
-    words: str
-    value: float
-    group: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
-    to: dict[str, str] = {}  # noqa: RUF012
-    """The group that a counterfactual moves them to."""
-    rows: tuple[int, ...] = ()
-    """Row numbers, and never what the rows hold."""
 
 
 class AuditFinding(NamedTuple):

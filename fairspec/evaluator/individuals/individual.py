@@ -10,7 +10,7 @@ from fairspec.data.people import People
 from fairspec.data.variables import UnusableColumnError, neither
 from fairspec.diagnostics.wording import code_listing, counted, exact
 from fairspec.evaluator.individuals.columns import variable_in
-from fairspec.evaluator.individuals.finding import AuditFinding, Part
+from fairspec.evaluator.individuals.finding import AuditFinding
 from fairspec.evaluator.individuals.neighbours import BATCH, Index
 from fairspec.evaluator.individuals.reach import (
     Axis,
@@ -21,6 +21,7 @@ from fairspec.evaluator.individuals.reach import (
     within_deviations,
     within_gap,
 )
+from fairspec.evaluator.report import Part
 from fairspec.model.claims import Individual
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import backticked

@@ -12,9 +12,10 @@ from fairspec.diagnostics.wording import percent
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Grouping, Requirement
 from fairspec.model.values import scope_words
+from fairspec.table.cell import Cell
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import is_judged, judge
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.table import CellTable
 
 MOST_GROUPS = 50
 _NEAR = Fraction(1, 10_000)

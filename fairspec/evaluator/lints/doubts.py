@@ -14,9 +14,10 @@ from fairspec.model.claims import Parity
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import scope_words
 from fairspec.stats.intervals import Intervals
+from fairspec.table.cell import Amount
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of, stratum_of
-from fairspec.table.table import Amount, approximate
+from fairspec.table.table import approximate
 
 
 def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagnostic:

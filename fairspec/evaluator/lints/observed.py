@@ -36,7 +36,7 @@ def conflict_at(table: CellTable, requirements: list[Requirement], rates: dict[S
     """The fewest of `requirements` that no useful predictor meets; none, unless that is quickly proved."""
     decidable = [each for each in requirements if not why_data_only(each)]
     try:
-        questions = Questions(_Observed(table, rates), Budget(DEFAULT_TIMEOUT), ())
+        questions = Questions(_Observed(table, rates), Budget(DEFAULT_TIMEOUT))
 
         def is_impossible(some: list[Requirement]) -> bool:
             return questions.ask(some, "useful", work=_WORK, aim="refute").status == "unsat"

@@ -14,8 +14,9 @@ from fairspec.evaluator.individuals.counterfactual.mechanisms import Mechanisms,
 from fairspec.evaluator.individuals.counterfactual.moves import Moves
 from fairspec.evaluator.individuals.counterfactual.nodes import NotIdentifiedError
 from fairspec.evaluator.individuals.counterfactual.subject import Subject, subject_of
-from fairspec.evaluator.individuals.finding import AuditFinding, Part
+from fairspec.evaluator.individuals.finding import AuditFinding
 from fairspec.evaluator.individuals.model import BATCH_ROWS, Model
+from fairspec.evaluator.report import Part
 from fairspec.model.claims import Counterfactual
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.table.judge import Verdict

@@ -8,10 +8,11 @@ import pandas as pd
 from fairspec.data.people import People
 from fairspec.diagnostics import DataError
 from fairspec.diagnostics.wording import exact, listing, percent
-from fairspec.evaluator.individuals.finding import AuditFinding, Part
+from fairspec.evaluator.individuals.finding import AuditFinding
 from fairspec.evaluator.individuals.model import Model
 from fairspec.evaluator.individuals.sensitivity.gauge import Gauge, Protected
 from fairspec.evaluator.individuals.sensitivity.inputs import Floats
+from fairspec.evaluator.report import Part
 from fairspec.model.claims import Sensitivity
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.model.values import fold

@@ -1,28 +1,54 @@
-"""An independence as demands on the cells."""
+"""An independence that a graph or a worldview implies, and its demands on the cells."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
 
 from fairspec.catalog.expression import Expression, Pick, Scope, Total
 from fairspec.catalog.metrics import METRICS
-from fairspec.model.claims import DECISION, OUTCOME, SCORE, Independent, Parity
+from fairspec.diagnostics import Span
+from fairspec.model.claims import DECISION, OUTCOME, SCORE, Parity
 from fairspec.solve.demands import Alike, Proportional
 from fairspec.solve.population import Population, projected
 
 _BY_FORMULA = {metric.formula: metric for metric in reversed(METRICS.values())}
 
 
-def proportions(claim: Independent, population: Population) -> list[Proportional]:
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """`target` is independent of `others`. Each variable is a dimension, `OUTCOME`, `DECISION` or `SCORE`."""
+
+    target: str
+    others: tuple[str, ...]
+    given: tuple[str, ...]
+    in_each_bin: bool
+    """For the score: whether its bins matter, or only its mean."""
+    spans: tuple[Span, ...]
+    text: str
+    label: str
+    """Words for the last of the `spans`."""
+
+    @property
+    def strata(self) -> tuple[str, ...]:
+        return tuple(name for name in self.given if name not in (OUTCOME, DECISION))
+
+    @property
+    def is_about_sizes(self) -> bool:
+        """Whether it relates the groups alone."""
+        return {OUTCOME, DECISION, SCORE}.isdisjoint((self.target, *self.given))
+
+
+def proportions(fact: Fact, population: Population) -> list[Proportional]:
     """In each stratum, each value of the target takes the same share of every group."""
-    dimensions = [name for name in (*claim.others, *claim.given) if name not in (OUTCOME, DECISION)]
+    dimensions = [name for name in (*fact.others, *fact.given) if name not in (OUTCOME, DECISION)]
     strata: dict[Scope, list[Scope]] = defaultdict(list)
     for scope in population.scopes(dimensions):
-        strata[projected(scope, claim.given)].append(scope)
+        strata[projected(scope, fact.given)].append(scope)
     demands = []
-    for scopes, fixed in product(strata.values(), _classes(claim.given)):
-        wholes = [fixed | varied for varied in _classes(claim.others)]
-        for parts, bin_name in _parts(claim, wholes, population):
+    for scopes, fixed in product(strata.values(), _classes(fact.given)):
+        wholes = [fixed | varied for varied in _classes(fact.others)]
+        for parts, bin_name in _parts(fact, wholes, population):
             pairs = tuple(zip(parts, (Total("mass", *_labels(whole)) for whole in wholes), strict=True))
             demands.append(Proportional(pairs, tuple(scopes), bin_name))
     return demands
@@ -38,17 +64,17 @@ def _labels(values: dict[str, bool]) -> tuple[bool | None, bool | None]:
 
 
 def _parts(
-    claim: Independent, wholes: list[dict[str, bool]], population: Population
+    fact: Fact, wholes: list[dict[str, bool]], population: Population
 ) -> Iterator[tuple[list[Expression], str | None]]:
-    if claim.target == SCORE:
-        for bin_name in [each.name for each in population.spec.bins] if claim.in_each_bin else [None]:
+    if fact.target == SCORE:
+        for bin_name in [each.name for each in population.spec.bins] if fact.in_each_bin else [None]:
             yield [Total("score", *_labels(whole)) for whole in wholes], bin_name
             if bin_name:
                 yield [Total("mass", *_labels(whole)) for whole in wholes], bin_name
-    elif claim.target in (OUTCOME, DECISION):
-        yield [Total("mass", *_labels(whole | {claim.target: True})) for whole in wholes], None
+    elif fact.target in (OUTCOME, DECISION):
+        yield [Total("mass", *_labels(whole | {fact.target: True})) for whole in wholes], None
     else:
-        for picked in population.scopes([claim.target])[1:]:
+        for picked in population.scopes([fact.target])[1:]:
             yield [Pick(picked, Total("mass", *_labels(whole))) for whole in wholes], None
 
 
