@@ -12,7 +12,7 @@ from fairspec.report.terminal import Style, grid, plain
 MEANINGS = {
     "equivalent": "the same predictors pass, at any base rates",
     "stricter": "whatever passes now passed before",
-    "changed": "the requirements are no weaker, but what they apply to has changed",
+    "changed": "no requirement was found weaker, but what they apply to has changed",
     "weaker": "something passes now that did not before",
     "incomparable": "it is weaker in one way and stricter in another",
     "unknown": "the work that --timeout allows ran out",

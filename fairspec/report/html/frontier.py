@@ -18,6 +18,8 @@ from fairspec.report.html.page import fragment_of
 from fairspec.report.html.svg import inline_svg
 
 SECONDS = 5
+_TIMEOUT_WITHOUT_DATA = 30
+"""The solver then counts its work, and this allows about `SECONDS` of it."""
 MOST_GROUPS = 50
 _ELSEWHERE = "`fairspec tradeoff` works it out by itself"
 
@@ -60,7 +62,7 @@ def _swept(spec: Spec, data: object, options: ReadOptions | None) -> Frontier | 
         from fairspec.optimize.run import tradeoff
 
         try:
-            return _shown(tradeoff(spec, data, options, timeout=SECONDS))
+            return _shown(tradeoff(spec, data, options, timeout=_TIMEOUT_WITHOUT_DATA if data is None else SECONDS))
         except SpecError:  # The spec has no frontier.
             return None
         except FairspecError:
