@@ -80,6 +80,8 @@ class Reading(NamedTuple):
     """0 if it ignores the score, 1 if it reads score totals, `ALL_BINS` if it reads bins."""
     is_local: bool
     """Whether the sizes of the groups make no difference to it."""
+    only_group: Scope | None = None
+    """The one group that a bound such as `fpr[race = A] <= 0.1` is about."""
 
 
 def reading_of(demand: Demand) -> Reading:
@@ -103,6 +105,7 @@ def reading_of(demand: Demand) -> Reading:
         frozenset(map(dimensions_of, read)),
         ALL_BINS if reads_bins(demand.claim) else int("score" in needs(expression)),
         all(degree(pick) == 0 for pick in picks) and (isinstance(demand, InEach) or degree(expression) == 0),
+        read[0] if picks and isinstance(demand, InEach) and len(demand.scopes) == len(set(read)) == 1 else None,
     )
 
 

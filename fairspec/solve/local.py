@@ -21,6 +21,7 @@ _MARGINS = (0.2, 0.02, 1e-3, 0.02, 0.02, 1e-3, 1e-4, 1e-4)
 """For each of a mass's `starts`: how far inside its limit a strict inequality must be."""
 _LEAST_MARGIN = 1e-6
 _STEPS = 20
+_MOST_WAYS = 30
 _PRICE = 100.0
 
 
@@ -42,6 +43,7 @@ def local_search(problem: Problem, budget: Budget, tries: int, leads: list[Vecto
     if not all(choice.options for choice in open_choices):
         return None
     ways = max((len(choice.options) for choice in open_choices), default=1)
+    ways = min(ways, _MOST_WAYS)
     for turn in range(ways * tries if problem.products or open_choices[1:] else ways):
         picks = tuple(turn % len(c.options) if turn < ways else draw.randrange(len(c.options)) for c in open_choices)
         picks = picks if open_choices[1:] else (turn % ways,) * len(open_choices)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from fairspec.catalog.expression import EVERYONE, Scope
 from fairspec.model.bins import Bin
 from fairspec.solve.budget import Budget, Entrant, Found, Search, all_of, race
-from fairspec.solve.demands import ALL_BINS, Alike, Demand, InEach, Proportional, reading_of
+from fairspec.solve.demands import ALL_BINS, Alike, Demand, InEach, Proportional, Reading, reading_of
 from fairspec.solve.encoding import Encoder
 from fairspec.solve.layout import Joint, Separate
 from fairspec.solve.pinning import Pinning, pinned
@@ -18,6 +18,8 @@ from fairspec.solve.search import Aim, search
 from fairspec.solve.unions import extreme_parts, with_unions, without_unions
 from fairspec.solve.witness import Witness
 
+_MOST_SINGLED_OUT = 6
+"""When more groups than this have bounds of their own, that does not put them in a relaxation."""
 _FEW_BINS = -1
 """A level of detail at which most bins stay empty. It makes a solution far quicker to find."""
 
@@ -175,8 +177,11 @@ class Session:
     def _few(self, demands: Sequence[Demand], count: int) -> Groups:
         """What is impossible for some groups is impossible for all."""
         chosen: dict[Scope, None] = {}
+        are_many = len({self._reading(demand).only_group for demand in demands}) > _MOST_SINGLED_OUT
         for demand in demands:
             reading = self._reading(demand)
+            if are_many and reading.only_group:
+                continue
             chosen.update(dict.fromkeys(reading.linked or self.population.extremes(reading.groups, count)))
             if isinstance(demand, Alike) and demand.reference is not None:
                 chosen[demand.reference] = None
@@ -201,9 +206,20 @@ class Session:
         pieces = [encoder.layout.piece(scope) for scope in ([EVERYONE] if groups is None else groups)]
         for demand in demands:
             reading = self._reading(demand)
+            if (
+                groups is not None
+                and reading.only_group
+                and reading.only_group not in groups
+                and self._is_there(reading)
+            ):
+                continue
             asked = (scope for scope in reading.groups if groups is None or reading.linked or scope in groups)
             pieces += [encoder.piece(demand, scope) for scope in asked]
         return pieces
+
+    def _is_there(self, reading: Reading) -> bool:
+        """A bound on a group that nobody is in cannot be met, and so is never left out."""
+        return self.population.is_inhabited(reading.only_group or EVERYONE)
 
     def _encoder(self, demands: Sequence[Demand], detail: int) -> Encoder:
         return self._joint(detail, self._related(demands)) if self.weighs_groups(demands) else self._separate(detail)

@@ -59,3 +59,13 @@ def test_bounds_on_many_single_groups_all_bind(floor, verdict):
     result = fairspec.check(fairspec.parse("\n".join([*lines, f"require selection_rate[g = g8] >= {floor}"])))
     assert result.verdict == verdict
     assert [each.line for each in result.conflict] == ([3, 9, 16] if verdict == "unsatisfiable" else [])
+
+
+def test_limits_on_many_single_groups_hide_neither_a_conflict_nor_a_weakening():
+    rates = ", ".join(f"g{number}: 0.{350 + 3 * number}" for number in range(50))
+    text = f"protected g\noutcome y\ndecision d\nbase_rates g {{ {rates} }}\n"
+    text += "".join(f"require accuracy[g = g{number}] >= 0.6\n" for number in range(36))
+    result = fairspec.check(fairspec.parse(text + "require equalized_odds\nrequire predictive_parity"))
+    assert (result.verdict, len(result.conflict), result.unfinished) == ("degenerate", 2, ())
+    old, new = (fairspec.parse(f"{text}require predictive_parity within {most}") for most in (0.1, 0.2))
+    assert fairspec.diff(old, new).verdict == "weaker"

@@ -18,6 +18,8 @@ from fairspec.model.spec import Filter, Requirement, Spec
 from fairspec.solve.population import Population
 
 Bad = Literal["degenerate", "unsatisfiable"]
+_MANY = 3
+"""More bounds than this are first dropped all at once."""
 
 
 def failing_tier(verdict: Bad) -> Tier:
@@ -31,7 +33,10 @@ def minimal_conflict(
     conflict = list(requirements)
     with unfinished.unless_settled("the smallest conflict"):
         unsettled = False
-        for suspect in sorted(requirements, key=lambda each: (each.criterion is not None, each.text)):
+        criteria = [each for each in conflict if each.criterion]
+        if len(conflict) > len(criteria) + _MANY and questions.ask(criteria, failing_tier(verdict)).status == "unsat":
+            conflict = criteria
+        for suspect in sorted(conflict, key=lambda each: (each.criterion is not None, each.text)):
             without = [each for each in conflict if each is not suspect]
             # The repairs ask this anyway, and a solution answers both.
             if questions.ask([each for each in requirements if each is not suspect], "useful", aim="find").witness:

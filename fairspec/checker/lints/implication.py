@@ -17,6 +17,8 @@ from fairspec.solve.demands import Alike, Breach, Demand, InEach
 from fairspec.solve.search import Aim
 from fairspec.solve.witness import Witness
 
+_FEW = 4
+
 
 def follows(
     unbound: Questions, spec: Spec, premises: Sequence[Requirement], conclusion: Requirement, plainly: bool = False
@@ -33,7 +35,7 @@ def follows(
     for breach in _breaches(unbound, premises, conclusion):
         own = breach.demands[0].claim.expression
         asked.append([*(d for d in stated if not plainly or _is_akin(d.claim.expression, own)), breach])
-    if any(unbound.session.decide(each, aim="find", roughly=True).witness for each in asked):
+    if any(unbound.session.decide(each, PATIENCE, "find", roughly=True).witness for each in asked):
         return False
     return not any(is_sat(unbound.session.decide(each, PATIENCE, roughly=True)) for each in asked)
 
@@ -89,7 +91,12 @@ def _breaches(unbound: Questions, premises: Sequence[Requirement], conclusion: R
         for name in tied
         for value in unbound.population.values(name)
     }
-    return (Breach((_among_few(demand, special),)) for demand in unbound.demands(conclusion))
+    for demand in (_among_few(each, special) for each in unbound.demands(conclusion)):
+        if isinstance(demand, Alike) and len(demand.scopes) > _FEW:
+            # Two groups are far quicker to try, and nearly always enough.
+            others = [scope for scope in demand.scopes if scope != demand.reference][-2:]
+            yield Breach((replace(demand, scopes=(*others, *filter(None, [demand.reference]))),))
+        yield Breach((demand,))
 
 
 def _among_few(demand: InEach | Alike, special: set[tuple[str, str]]) -> InEach | Alike:
