@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Generator, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -77,7 +78,8 @@ class Session:
         shared = [demand for demand in ways[0] if all(demand in way for way in ways)]
         encoder, groups = self._encoder(ways[0], self._detail(ways[0])), self._all_groups(ways[0])
         own = [[encoder.piece(d, s) for d in way if d not in shared for s in self._reading(d).groups] for way in ways]
-        either = Piece(uses=[used for pieces in own for piece in pieces for used in piece.uses])
+        # Only their rows are optional. What those rows are written in must be declared whichever way is taken.
+        either = Piece(uses=[replace(piece, rows=[]) for pieces in own for piece in pieces])
         if any(own):
             either.choices.append(Choice(tuple(tuple(row for p in pieces for row in p.rows) for pieces in own)))
         return Problem([*self._pieces(encoder, shared, groups), either])

@@ -34,3 +34,9 @@ def test_cvc5_agrees(name, tmp_path, fairspec_command):
     spec, problem = CASES / f"{name}.fair", tmp_path / "problem.smt2"
     fairspec_command("check", spec, "--emit-smt", problem)
     assert cvc5_answer(problem) == ("sat" if fairspec.check(spec).verdict == "satisfiable" else "unsat")
+
+
+def test_a_score_that_may_rise_or_fall_at_open_base_rates(tmp_path):
+    spec = fairspec.parse("protected g { A, B }\noutcome y\nscore s\nrequire balance_positive within 0.1")
+    (problem := tmp_path / "problem.smt2").write_text(fairspec.check(spec).smtlib())
+    assert cvc5_answer(problem) == "sat"
