@@ -60,13 +60,13 @@ def least_error(questions: Questions, requirement: Requirement, groups: Sequence
     is_few = len(groups) <= _MOST_COMPARED and len(set(map(dimensions_of, groups))) == 1
     is_overall = is_few and all(share and share[0] == share[1] for share in shares)
 
-    def status(thousandths: int, aim: Aim) -> str:
+    def status(thousandths: int) -> str:
         limit = Bound(_ERROR_RATE, "<=", Number(Fraction(thousandths, 1000)))
         within = InEach(limit, (EVERYONE,) if is_overall else tuple(groups))
-        return questions.ask([requirement], "any", [within], aim=aim, roughly=not is_overall).status
+        return questions.ask([requirement], "any", [within], roughly=not is_overall).status
 
-    if (at_none := status(0, "decide")) == "unknown":
+    if (at_none := status(0)) == "unknown":
         raise UnsettledError
     if at_none == "sat":
         return Fraction(0), is_overall
-    return Fraction(first_true(lambda at: status(at, "decide") != "unsat", 0, 1000), 1000), is_overall
+    return Fraction(first_true(lambda at: status(at) != "unsat", 0, 1000), 1000), is_overall

@@ -31,6 +31,11 @@ class Parity:
     def expression(self) -> Expression:
         return self.metric
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether it has no tolerance."""
+        return not self.within and self.ratio in (None, 1)
+
     def band(self, is_reference: bool) -> list[Side]:
         """The parity holds when one anchor meets these for every group.
 

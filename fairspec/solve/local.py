@@ -45,8 +45,9 @@ def local_search(problem: Problem, budget: Budget, tries: int, leads: list[Vecto
     ways = max((len(choice.options) for choice in open_choices), default=1)
     ways = min(ways, _MOST_WAYS)
     for turn in range(ways * tries if problem.products or open_choices[1:] else ways):
-        picks = tuple(turn % len(c.options) if turn < ways else draw.randrange(len(c.options)) for c in open_choices)
-        picks = picks if open_choices[1:] else (turn % ways,) * len(open_choices)
+        is_drawn = turn >= ways and len(open_choices) > 1
+        sizes = (len(choice.options) for choice in open_choices)
+        picks = tuple(draw.randrange(size) if is_drawn else turn % ways % size for size in sizes)
         if picks not in searches:
             picked = [row for choice, pick in zip(open_choices, picks, strict=True) for row in choice.options[pick]]
             searches[picks] = _Descent(problem, [*problem.rows, *picked], usual, budget, leads, centred)

@@ -47,8 +47,9 @@ def _even_rates(layout: Layout, groupings: Collection[Grouping]) -> Iterator[Row
     population = layout.population
     rates = {scope: population.rate(scope) for each in sorted(groupings) if each for scope in population.scopes(each)}
     ranges = {scope: rate for scope, rate in rates.items() if rate and rate[0] < rate[1]}
+    if not ranges:
+        return
+    lows, highs = zip(*ranges.values(), strict=True)
+    common = round(Fraction(max(lows) + min(highs), 2), 4)
     for scope in ranges:
-        common = round(
-            Fraction(max(low for low, _ in ranges.values()) + min(high for _, high in ranges.values()), 2), 4
-        )
         yield relation(layout.total(POSITIVES, scope), "==", scaled(layout.total(N, scope), common))

@@ -148,7 +148,7 @@ class Session:
         """Parts of the problem that are often enough to refute it, and far quicker to decide."""
         is_joint = self.weighs_groups(demands) and not roughly
         on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
-        exact = [demand for demand in on_decisions if not _is_tolerant(demand)]
+        exact = [demand for demand in on_decisions if not isinstance(demand, Alike) or demand.claim.is_exact]
         most = max([2, *(len(self._reading(demand).groups) for demand in local)])
         parts = [(on_decisions, 2, -5), (exact, 2, 10), (local, 2, 10)]
         if any(isinstance(demand, Proportional) for demand in local):
@@ -257,7 +257,3 @@ class Session:
 def _repeating(answer: Answer) -> Generator[None, None, Answer]:
     yield
     return answer
-
-
-def _is_tolerant(demand: Demand) -> bool:
-    return isinstance(demand, Alike) and (demand.claim.within > 0 or demand.claim.ratio not in (None, 1))

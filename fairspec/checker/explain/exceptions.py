@@ -69,7 +69,8 @@ def what_is_left(questions: Questions, conflict: Sequence[Requirement]) -> str:
         scales = {falls: questions.scales(conflict, falls)[place][0] for falls in directions}
         kinds = [kind for falls, scale in scales.items() for kind in _kinds(scale, falls, len(directions) == 1)]
         roughly = len(groups) > _MOST_GROUPS
-        finest = tuple(group for group in groups if dimensions_of(group) == dimensions_of(max(groups, key=len)))
+        dimensions = dimensions_of(max(groups, key=len))
+        finest = tuple(group for group in groups if dimensions_of(group) == dimensions)
         some = tuple(questions.population.extremes(finest)) if roughly else groups
         usefuls = ([InEach(bound, some) for bound in scale.useful()] for scale in dict.fromkeys(scales.values()))
         if all(questions.ask(conflict, "any", each, _WORK, roughly=roughly).status == "unsat" for each in usefuls):

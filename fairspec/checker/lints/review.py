@@ -84,7 +84,7 @@ def never_passing(questions: Questions, requirements: Sequence[Requirement]) -> 
 
 def _is_exact(claim: GroupClaim) -> bool:
     if isinstance(claim, Parity):
-        return claim.ratio == 1 or (claim.ratio is None and not claim.within)
+        return claim.is_exact
     return claim.symbol == "==" or (claim.symbol == "<=" and claim.right == Number(Fraction(0)) and reads_bins(claim))
 
 
