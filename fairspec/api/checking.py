@@ -75,7 +75,7 @@ class CheckResult(FileReport):
             raise FairspecError(
                 diagnose("misuse", f"the verdict is `{self.verdict}`, so there is no witness", path=self.path)
             )
-        return witness_csv(self._check.witness)
+        return witness_csv(self._check.spec, self._check.witness.dimensions, self._check.witness.people)
 
     def smtlib(self) -> str:
         """The problem that settled the verdict, for any SMT solver of nonlinear real arithmetic."""

@@ -1,19 +1,16 @@
-"""Arithmetic over sums of cells, and the one function that computes it."""
+"""Arithmetic over sums of cells, and the one way to compute it."""
 
 from __future__ import annotations
 
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
-from typing import Any, Literal, Protocol, TypeVar
+from functools import partial, reduce
+from typing import Any, Generic, Literal, TypeVar
 
-Scope = tuple[tuple[str, str], ...]
-"""Some of the people: (dimension, value) pairs, sorted. A dimension is an attribute, a column or `BIN`."""
-
-EVERYONE: Scope = ()
-BIN = "score bin`"  # No spec can write a name that holds a backtick.
+from fairspec.catalog.events import ANYONE, BIN, DECISION, OUTCOME, Event, Scope, narrowed
 
 Need = Literal["outcome", "decision", "score", "continuous outcome", "reference"]
 Quantity = Literal[
@@ -70,11 +67,10 @@ class Number(Expression):
 
 @dataclass(frozen=True)
 class Total(Expression):
-    """A quantity summed over the cells that have this outcome and this decision; `None` takes both."""
+    """A quantity summed over the people in an event."""
 
     quantity: Quantity = "mass"
-    outcome: bool | None = None
-    decision: bool | None = None
+    event: Event = ANYONE
 
 
 @dataclass(frozen=True)
@@ -109,55 +105,59 @@ class Pick(Expression):
 T = TypeVar("T")
 
 
-class Table(Protocol[T]):
-    """Cells in some kind of number: exact fractions, solver terms, algebraic symbols or arrays of resamples.
+class Calculator(ABC, Generic[T]):
+    """Computes formulas in one kind of number: exact fractions, linear forms or algebraic symbols."""
 
-    A table that also has `metric(named, scope)` is asked for each named metric, so that it can remember them.
-    """
-
+    @abstractmethod
     def number(self, value: Fraction) -> T: ...
 
+    @abstractmethod
     def total(self, total: Total, scope: Scope) -> T: ...
 
-    def bins(self) -> Iterable[str]: ...
+    def operate(self, symbol: str, left: T, right: T) -> T:
+        result: T = ARITHMETIC[symbol](left, right)
+        return result
 
-    def sqrt(self, value: T) -> T: ...
+    def absolute(self, value: T) -> T:
+        return abs(value)  # type: ignore[arg-type]
 
-    def reference(self, scope: Scope) -> Scope: ...
+    def metric(self, metric: Named, scope: Scope) -> T:
+        return self.compute(metric.operand, scope)
 
+    def sqrt(self, value: T) -> T:
+        raise NotImplementedError
 
-def compute(expression: Expression, table: Table[T], scope: Scope) -> T:
-    """The value of `expression` among the people in `scope`."""
-    match expression:
-        case Total():
-            return table.total(expression, scope)
-        case Operation(symbol, left, right):
-            result: T = ARITHMETIC[symbol](compute(left, table, scope), compute(right, table, scope))
-            return result
-        case Named(_, operand):
-            remembered = getattr(table, "metric", None)
-            return remembered(expression, scope) if remembered else compute(operand, table, scope)
-        case Number(value):
-            return table.number(value)
-        case Pick(picked, operand):
-            return compute(operand, table, narrowed(scope, picked))
-        case Apply("abs", operand):
-            return abs(compute(operand, table, scope))  # type: ignore[arg-type]
-        case Apply("sqrt", operand):
-            return table.sqrt(compute(operand, table, scope))
-        case Apply("in_reference", operand):
-            return compute(operand, table, table.reference(scope))
-        case Apply("sum_over_bins", operand) if BIN in dict(scope):
-            return compute(operand, table, scope)
-        case Apply("sum_over_bins", operand):
-            parts = (compute(operand, table, narrowed(scope, [(BIN, name)])) for name in table.bins())
-            return reduce(ARITHMETIC["+"], parts)
-    raise TypeError(expression)
+    def bins(self) -> Iterable[str]:
+        raise NotImplementedError
 
+    def reference(self, scope: Scope) -> Scope:
+        raise NotImplementedError
 
-def narrowed(scope: Scope, picked: Iterable[tuple[str, str]]) -> Scope:
-    """`scope` with the picked values in place of its own."""
-    return tuple(sorted({**dict(scope), **dict(picked)}.items()))
+    def compute(self, expression: Expression, scope: Scope) -> T:
+        """The value of `expression` among the people in `scope`."""
+        match expression:
+            case Total():
+                return self.total(expression, scope)
+            case Operation(symbol, left, right):
+                return self.operate(symbol, self.compute(left, scope), self.compute(right, scope))
+            case Named():
+                return self.metric(expression, scope)
+            case Number(value):
+                return self.number(value)
+            case Pick(picked, operand):
+                return self.compute(operand, narrowed(scope, picked))
+            case Apply("abs", operand):
+                return self.absolute(self.compute(operand, scope))
+            case Apply("sqrt", operand):
+                return self.sqrt(self.compute(operand, scope))
+            case Apply("in_reference", operand):
+                return self.compute(operand, self.reference(scope))
+            case Apply("sum_over_bins", operand) if BIN in dict(scope):
+                return self.compute(operand, scope)
+            case Apply("sum_over_bins", operand):
+                parts = (self.compute(operand, narrowed(scope, [(BIN, name)])) for name in self.bins())
+                return reduce(partial(self.operate, "+"), parts)
+        raise TypeError(expression)
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
@@ -173,6 +173,13 @@ def walk(expression: Expression) -> Iterator[Expression]:
 def denominators(expression: Expression) -> set[Expression]:
     divisors = (part.right for part in walk(expression) if isinstance(part, Operation) and part.symbol == "/")
     return {each for each in divisors if not isinstance(each, Number)}
+
+
+def unnamed(expression: Expression) -> Expression:
+    """The formula behind a metric's name."""
+    while isinstance(expression, Named):
+        expression = expression.operand
+    return expression
 
 
 def named_metrics(expression: Expression) -> list[Named]:
@@ -206,9 +213,9 @@ def needs(expression: Expression) -> frozenset[Need]:
     found: set[Need] = set()
     for part in walk(expression):
         if isinstance(part, Total):
-            if part.outcome is not None or part.quantity == "ordered_pairs":
+            if part.event.get(OUTCOME) or part.quantity == "ordered_pairs":
                 found.add("outcome")
-            if part.decision is not None:
+            if part.event.get(DECISION):
                 found.add("decision")
             if part.quantity != "mass":
                 found.add("score")
@@ -219,9 +226,22 @@ def needs(expression: Expression) -> frozenset[Need]:
     return frozenset(found)
 
 
+def names_outcome(expression: Expression) -> bool:
+    return not needs(expression).isdisjoint(("outcome", "continuous outcome"))
+
+
+def picked_by(expression: Expression) -> tuple[str, ...]:
+    """The dimensions of which `expression` picks a value, as `fpr[race = Black]` does of `race`."""
+    return tuple(dict.fromkeys(name for scope in scopes_read(expression, ()) for name, _ in scope))
+
+
+def totals_in(expression: Expression) -> list[Total]:
+    return [part for part in walk(expression) if isinstance(part, Total)]
+
+
 def needs_data(expression: Expression) -> bool:
     """Whether `expression` reads more than a mass and a score total from each cell."""
-    return any(isinstance(part, Total) and part.quantity not in ("mass", "score") for part in walk(expression))
+    return any(total.quantity not in ("mass", "score") for total in totals_in(expression))
 
 
 def degree(expression: Expression) -> int | None:

@@ -3,17 +3,18 @@
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
+from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, Event
 from fairspec.catalog.expression import Apply, Expression, Named, Total
 
-TP = Total(outcome=True, decision=True)
-FP = Total(outcome=False, decision=True)
-FN = Total(outcome=True, decision=False)
-TN = Total(outcome=False, decision=False)
+TP = Total("mass", Event({OUTCOME: YES, DECISION: YES}))
+FP = Total("mass", Event({OUTCOME: NO, DECISION: YES}))
+FN = Total("mass", Event({OUTCOME: YES, DECISION: NO}))
+TN = Total("mass", Event({OUTCOME: NO, DECISION: NO}))
 N = Total()
-POSITIVES = Total(outcome=True)
-NEGATIVES = Total(outcome=False)
-SELECTED = Total(decision=True)
-REJECTED = Total(decision=False)
+POSITIVES = Total("mass", Event({OUTCOME: YES}))
+NEGATIVES = Total("mass", Event({OUTCOME: NO}))
+SELECTED = Total("mass", Event({DECISION: YES}))
+REJECTED = Total("mass", Event({DECISION: NO}))
 SCORE = Total("score")
 
 _MEAN = SCORE / N
@@ -183,7 +184,7 @@ _ALL = (
     Metric("mean_score", _MEAN, "score total / n", "The mean score.", "Equal means can hide unequal tails.", _ANY),
     Metric(
         "mean_score_positive",
-        Total("score", outcome=True) / POSITIVES,
+        Total("score", POSITIVES.event) / POSITIVES,
         "score total of the positives / (tp + fn)",
         "The mean score of those who have the outcome.",
         _LABEL_CAUTION,
@@ -191,7 +192,7 @@ _ALL = (
     ),
     Metric(
         "mean_score_negative",
-        Total("score", outcome=False) / NEGATIVES,
+        Total("score", NEGATIVES.event) / NEGATIVES,
         "score total of the negatives / (fp + tn)",
         "The mean score of those who lack the outcome.",
         _LABEL_CAUTION,
@@ -218,7 +219,7 @@ _ALL = (
     ),
     Metric(
         "brier",
-        (Total("squared_score") - Total("score", outcome=True) * 2 + POSITIVES) / N,
+        (Total("squared_score") - Total("score", POSITIVES.event) * 2 + POSITIVES) / N,
         "mean of (score - outcome)^2",
         "The squared error of a probability.",
         "It is lower where the outcome is rare, whatever the model.",

@@ -3,17 +3,21 @@
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
 
-from fairspec.catalog.expression import BIN, Expression, Scope, Total, compute, needs, needs_data
+from fairspec.catalog.events import BIN, DECISION, NO, OUTCOME, YES, Event, Scope
+from fairspec.catalog.expression import Calculator, Expression, Total, names_outcome, needs, needs_data
 
-_CELLS = list(product((True, False), (True, False), ("low", "high")))
+_CELLS = [
+    Event({OUTCOME: outcome, DECISION: decision, BIN: level})
+    for outcome, decision, level in product((YES, NO), (YES, NO), ("low", "high"))
+]
 _MASSES = dict(zip(_CELLS, map(Fraction, (17, 29, 43, 11, 23, 7, 59, 31)), strict=True))
 _SCORES = {"low": Fraction(2, 7), "high": Fraction(9, 11)}
 
 
-class _Probe(NamedTuple):
-    masses: dict[tuple[bool, bool, str], Fraction]
+class _Probe(Calculator[Fraction]):
+    def __init__(self, masses: dict[Event, Fraction]) -> None:
+        self.masses = masses
 
     def number(self, value: Fraction) -> Fraction:
         return value
@@ -22,35 +26,26 @@ class _Probe(NamedTuple):
         # Groups differ in size and in treatment, so that a difference between two of them does not vanish.
         tilt = 1 + sum(sum(value.encode()) for name, value in scope if name != BIN) % 97
         amount = Fraction(0)
-        for (outcome, decision, level), mass in self.masses.items():
-            if (
-                total.outcome in (None, outcome)
-                and total.decision in (None, decision)
-                and dict(scope).get(BIN, level) == level
-            ):
-                amount += mass * (tilt if decision else 1) * (_SCORES[level] if total.quantity == "score" else 1)
+        for cell, mass in self.masses.items():
+            if total.event.where(BIN, dict(scope).get(BIN)) <= cell:
+                people = mass * tilt if cell.get(DECISION) == YES else mass
+                amount += people * _SCORES[cell.values[BIN]] if total.quantity == "score" else people
         return amount
 
     def bins(self) -> list[str]:
         return list(_SCORES)
 
-    def sqrt(self, value: Fraction) -> Fraction:
-        return value
-
-    def reference(self, scope: Scope) -> Scope:
-        return scope
-
 
 @lru_cache(maxsize=256)
 def reads_outcome(expression: Expression) -> bool:
     """`(tp + fp) / n` names the outcome, and does not depend on it."""
-    if needs(expression).isdisjoint(("outcome", "continuous outcome")):
+    if not names_outcome(expression):
         return False
     if needs_data(expression):
         return True
-    moved = {cell: mass + (5 if cell[0] else -5) for cell, mass in _MASSES.items()}
+    moved = {cell: mass + (5 if cell.get(OUTCOME) == YES else -5) for cell, mass in _MASSES.items()}
     try:
-        return compute(expression, _Probe(_MASSES), ()) != compute(expression, _Probe(moved), ())
+        return _Probe(_MASSES).compute(expression, ()) != _Probe(moved).compute(expression, ())
     except ZeroDivisionError:
         return True
 

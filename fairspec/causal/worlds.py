@@ -14,8 +14,9 @@ from fairspec.catalog.expression import Apply, Expression, Number, Operation, wa
 from fairspec.causal.structure import Structure
 from fairspec.language.graph import SecondAttribute
 from fairspec.model.conditions import OneOf, Ordered, UnfitValueError, group_of
-from fairspec.model.spec import Attribute, NodeValue, Spec
+from fairspec.model.spec import NodeValue, Spec
 from fairspec.model.values import Value, value_of
+from fairspec.model.variables import Attribute
 
 Membership = tuple[tuple[str, str], ...]
 """A group for each attribute on one node. A node has several attributes when they share a column."""

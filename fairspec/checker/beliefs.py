@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TypeVar
+from functools import cache
 
-from fairspec.catalog.expression import EVERYONE, Scope
+from fairspec.catalog.events import EVERYONE, Scope
 from fairspec.catalog.metrics import BASE_RATE
 from fairspec.checker.facts import Fact
-from fairspec.checker.questions import Belief, Questions, is_sat
+from fairspec.checker.questions import Belief, Questions, first_true, is_sat, minimal
 from fairspec.diagnostics import Diagnostic, Label, SpecError, diagnose
 from fairspec.diagnostics.wording import exact, listing, percent
 from fairspec.language.tables import ROUNDING
@@ -18,10 +18,9 @@ from fairspec.model.spec import BeliefTable, Entry
 from fairspec.model.values import scope_words
 from fairspec.solve.demands import Alike, Demand
 from fairspec.solve.session import Answer
-from fairspec.table.table import CellTable
+from fairspec.solve.witness import Witness
 
 _STEPS = 500
-T = TypeVar("T")
 
 
 def reconciled(questions: Questions) -> tuple[Questions, list[Diagnostic]]:
@@ -31,8 +30,8 @@ def reconciled(questions: Questions) -> tuple[Questions, list[Diagnostic]]:
     overlap = len({frozenset(table.dimensions) for table in tables}) > 1
     if not (overlap or (tables and _facts_on_sizes(questions))) or _populate(questions).witness:
         return questions, []
-    found = _population_within(questions, tables, ROUNDING)
-    if found is None:
+    within = cache(lambda steps: _population_within(questions, tables, ROUNDING * steps / _STEPS))
+    if (found := within(_STEPS)) is None:
         needed = minimal(tables, lambda some: _population_within(questions, some, ROUNDING) is None)
         facts = minimal(
             _facts_on_sizes(questions),
@@ -40,15 +39,10 @@ def reconciled(questions: Questions) -> tuple[Questions, list[Diagnostic]]:
         )
         why = f"no figures within {float(ROUNDING)} of these add up to one population"
         raise SpecError(contradiction([*needed, *facts], why))
-    low, high = 0, _STEPS
-    while high - low > 1:
-        middle = (low + high) // 2
-        if closer := _population_within(questions, tables, ROUNDING * middle / _STEPS):
-            found, high = closer, middle
-        else:
-            low = middle
+    steps = first_true(lambda steps: within(steps) is not None, 0, _STEPS)
+    found = within(steps) or found
     moved = [replace(table, entries=tuple(_moved(e, table, found) for e in table.entries)) for table in tables]
-    change = exact(ROUNDING * high / _STEPS)
+    change = exact(ROUNDING * steps / _STEPS)
     message = f"these tables disagree by rounding, so their figures were moved by at most {change}"
     note = diagnose("reconciled", message, also=(Label(table.span) for table in tables))
     return questions.with_tables(moved), [note]
@@ -57,11 +51,11 @@ def reconciled(questions: Questions) -> tuple[Questions, list[Diagnostic]]:
 def _refuse_excluded_people(questions: Questions) -> None:
     """The solver has no cells for people whom the spec's conditions rule out, so it cannot miss them."""
     population = questions.population
-    if not population.kinds(EVERYONE, ()):
+    if not population.kinds(EVERYONE):
         failure = contradiction((), "the spec's conditions leave no row that could be kept")
         raise SpecError(failure.model_copy(update={"path": questions.spec.path}))
     for table in (table for table in population.tables if table.kind == "shares"):
-        excluded = [entry for entry in table.entries if entry.high and not population.kinds(entry.scope, ())]
+        excluded = [entry for entry in table.entries if entry.high and not population.kinds(entry.scope)]
         others = sum(entry.high for entry in table.entries if entry not in excluded)
         if excluded and (others < 1 or any(entry.low for entry in excluded)):
             group = scope_words(max(excluded, key=lambda entry: entry.low).scope)
@@ -71,7 +65,7 @@ def _refuse_excluded_people(questions: Questions) -> None:
 
 def _facts_on_sizes(questions: Questions) -> list[Fact]:
     """Counted shares never meet these exactly, so they are reconciled too."""
-    return [each for each in questions.facts if each.is_about_sizes]
+    return [each for each in questions.facts if each.is_about_sizes(questions.spec)]
 
 
 def _populate(questions: Questions, extra: Sequence[Demand] = ()) -> Answer:
@@ -81,20 +75,19 @@ def _populate(questions: Questions, extra: Sequence[Demand] = ()) -> Answer:
     return answer
 
 
-def _population_within(questions: Questions, tables: Sequence[BeliefTable], slack: Fraction) -> CellTable | None:
-    equal: dict[Fraction, list[Scope]] = defaultdict(list)
+def _population_within(questions: Questions, tables: Sequence[BeliefTable], slack: Fraction) -> Witness | None:
+    equal: dict[tuple[str, Fraction], list[Scope]] = defaultdict(list)
     for table in tables:
         for entry in table.entries:
-            if (
-                table.kind == "base_rates"
-                and entry.low == entry.high
-                and questions.population.is_inhabited(entry.scope)
-            ):
-                equal[entry.low].append(entry.scope)
-    ties = [Alike(Parity(BASE_RATE), tuple(scopes)) for scopes in equal.values() if len(scopes) > 1]
+            if table.outcome and entry.low == entry.high and questions.population.is_inhabited(entry.scope):
+                equal[table.outcome, entry.low].append(entry.scope)
+    ties = [
+        Alike(questions.spec.subject_of(outcome), Parity(BASE_RATE), tuple(scopes))
+        for (outcome, _), scopes in equal.items()
+        if len(scopes) > 1
+    ]
     widened = [replace(table, entries=tuple(_widened(entry, slack) for entry in table.entries)) for table in tables]
-    witness = _populate(questions.with_tables(widened), ties).witness
-    return witness.table if witness else None
+    return _populate(questions.with_tables(widened), ties).witness
 
 
 def _widened(entry: Entry, slack: Fraction) -> Entry:
@@ -103,23 +96,13 @@ def _widened(entry: Entry, slack: Fraction) -> Entry:
     return replace(entry, low=max(entry.low - slack, Fraction(0)), high=min(entry.high + slack, Fraction(1)))
 
 
-def _moved(entry: Entry, table: BeliefTable, found: CellTable) -> Entry:
-    value = Fraction(found.size(entry.scope)) if table.kind == "shares" else found.value(BASE_RATE, entry.scope)
+def _moved(entry: Entry, table: BeliefTable, found: Witness) -> Entry:
+    value = found.figure(entry.scope, table.outcome)
     if value is None:
         return entry
     if entry.low == entry.high:
         return replace(entry, low=value, high=value)
     return replace(entry, low=min(entry.low, value), high=max(entry.high, value))
-
-
-def minimal(items: Sequence[T], still_fails: Callable[[list[T]], bool]) -> list[T]:
-    """Drop each item in turn, for good if the rest still fail."""
-    kept = list(items)
-    for item in items:
-        without = [other for other in kept if other is not item]
-        if still_fails(without):
-            kept = without
-    return kept
 
 
 def beliefs_behind(questions: Questions, still_fails: Callable[[Questions], bool]) -> list[Belief]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairspec.catalog.expression import scopes_read
+from fairspec.catalog.expression import picked_by
 from fairspec.causal.criteria import GraphFinding, judge_on_graph
 from fairspec.causal.equations import cancelling_equations
 from fairspec.causal.independence import is_unconfounded, separations
@@ -12,9 +12,9 @@ from fairspec.checker.facts import Fact
 from fairspec.checker.questions import names_score
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.model.claims import DECISION, OUTCOME, SCORE
 from fairspec.model.conditions import Ordered
-from fairspec.model.spec import Attribute, Equation, Graph, Requirement, Spec
+from fairspec.model.spec import Equation, Graph, Requirement, Spec
+from fairspec.model.variables import Attribute, Subject
 from fairspec.solve.demands import reads_bins
 
 _MOST_MARKED = 3
@@ -41,7 +41,7 @@ class Causes:
         variables = self._variables(stated)
         in_each_bin = any(reads_bins(claim) for each in stated for claim in each.group_claims)
         # People in one bin still differ in the number itself, so holding the bin fixed blocks no path.
-        binned = {SCORE, *(each.name for each in self._spec.attributes if _is_binned(each))}
+        binned = {each.name for each in (*self._spec.scores, *filter(_is_binned, self._spec.attributes))}
         never_given = [node for node, names in variables.items() if binned.issuperset(names)]
         facts = list(self._cancellations(variables, in_each_bin))
         for target, others, given in separations(self._graph, self._kept, list(variables), never_given):
@@ -66,20 +66,19 @@ class Causes:
         used = {name for table in spec.tables for name in table.dimensions}
         for each in stated:
             used.update(each.given, *each.across)
-            used.update(name for c in each.group_claims for scope in scopes_read(c.expression, ()) for name, _ in scope)
-        named = [(name, name) for name in sorted(used)]
-        named += [(label.name, role) for label, role in ((spec.outcome, OUTCOME), (spec.decision, DECISION)) if label]
-        named += [(spec.score.name, SCORE)] if spec.score and any(map(names_score, stated)) else []
+            used.update(*map(picked_by, each.expressions))
+        scores = dict.fromkeys(each.subject.score.name for each in stated if each.subject.score and names_score(each))
         variables: dict[str, list[str]] = {}
-        for name, variable in named:
+        for name in (*sorted(used), *(each.name for each in spec.indicators), *scores):
             if (node := self._graph.node(name)) and node not in self._kept.fixed:
-                variables.setdefault(node, []).append(variable)
+                variables.setdefault(node, []).append(name)
         return variables
 
     def _cancellations(self, variables: dict[str, list[str]], in_each_bin: bool) -> Iterator[Fact]:
-        targets = [(node, name) for node, names in variables.items() for name in names if name in (DECISION, SCORE)]
+        treatments = {each.name for each in (*self._spec.decisions, *self._spec.scores)}
+        targets = [(node, name) for node, names in variables.items() for name in names if name in treatments]
         nodes = {name: node for node, names in variables.items() for name in names if self._spec.attribute(name)}
-        for node, role in targets if self._graph.equations else ():
+        for node, target in targets if self._graph.equations else ():
             cancelled: dict[str, Sequence[Equation]] = {}
             apart = []
             for name, source in nodes.items():
@@ -96,23 +95,23 @@ class Causes:
                 spans = tuple(dict.fromkeys(each.span for name in names for each in cancelled.get(name, ())))
                 text = f"by the equations, `{node}` is independent of {code_listing(names)}{self._among}"
                 label = f"the effect of {code_listing(n for n in names if n in cancelled)} cancels"
-                yield Fact(role, names, (), in_each_bin, spans[-_MOST_MARKED:], text, label)
+                yield Fact(target, names, (), in_each_bin, spans[-_MOST_MARKED:], text, label)
 
-    def compares(self, attribute: str) -> bool:
+    def compares(self, subject: Subject, attribute: str) -> bool:
         """Whether the graph alone gives every group of `attribute` the same treatment."""
-        target = self._spec.decision or self._spec.score
+        target = subject.treatment
         ends = self._graph.node(attribute), self._graph.node(target.name) if target else None
         return bool(ends[0] and ends[1] and ends[0] != ends[1] and self._kept.is_separated([ends[0]], [ends[1]]))
 
-    def is_skewed_by_where(self, attribute: str) -> bool:
+    def is_skewed_by_where(self, outcome: str, attribute: str) -> bool:
         """Whether `where` may relate it to the outcome among those kept, whatever holds of everyone."""
-        ends = [self._graph.node(name) for name in (attribute, self._spec.outcome.name if self._spec.outcome else "")]
+        ends = [self._graph.node(name) for name in (attribute, outcome)]
         return bool(ends[0] and ends[1] and self._kept.fixed and not self._kept.is_separated([ends[0]], [ends[1]]))
 
     def against_worldviews(self) -> Iterator[Diagnostic]:
         spec, construct = self._spec, self._graph.construct
-        outcome = spec.outcome or spec.continuous_outcome
-        target = self._graph.node(outcome.name) if outcome else None
+        nodes = (self._graph.node(each.name) for each in (*spec.outcomes, *spec.continuous_outcomes))
+        targets = list(filter(None, nodes))
         for attribute in spec.attributes:
             worldview, source = spec.worldview_of(attribute.name), self._graph.node(attribute.name)
             if not (construct and worldview and source):
@@ -121,11 +120,11 @@ class Causes:
                 claim = f"the groups of `{attribute.name}` are equal in `{construct}`"
                 advice = "drop `+ wae`, or make the construct something that comes before these causes"
                 yield self._contradiction(worldview.span, claim, path, advice)
-            is_faithful = worldview.measurement == "wysiwyg"
-            if is_faithful and target and (path := self._open_path(source, target, construct)):
-                claim = f"`{target}` measures `{construct}` alike for every group"
-                advice = "an outcome that is skewed by group is what `worldview structural_bias` describes"
-                yield self._contradiction(worldview.span, claim, path, advice)
+            for target in targets if worldview.measurement == "wysiwyg" else ():
+                if path := self._open_path(source, target, construct):
+                    claim = f"`{target}` measures `{construct}` alike for every group"
+                    advice = "an outcome that is skewed by group is what `worldview structural_bias` describes"
+                    yield self._contradiction(worldview.span, claim, path, advice)
 
     def _open_path(self, source: str, target: str, *avoiding: str) -> list[str] | None:
         """Nothing passes through a node that `where` pins to one value."""

@@ -2,48 +2,46 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from math import ceil, floor, lcm, log10
+from itertools import product
+from math import ceil, floor, lcm, log10, prod
 
-from fairspec.catalog.expression import EVERYONE, Quantity
+from fairspec.catalog.events import EVERYONE, Event
 from fairspec.checker.questions import why_data_only
 from fairspec.diagnostics import FairspecError, diagnose
-from fairspec.diagnostics.wording import exact
-from fairspec.model.bins import Bin
-from fairspec.model.spec import WITNESS_WEIGHT, Requirement
+from fairspec.diagnostics.wording import exact, listing
+from fairspec.model.spec import WITNESS_WEIGHT, Requirement, Spec
 from fairspec.model.values import Value, value_of
+from fairspec.model.variables import Bin
 from fairspec.solve.population import Population
-from fairspec.table.cell import Amount, Cell
+from fairspec.solve.witness import Crowd, table_about
 from fairspec.table.judge import judge
 from fairspec.table.rows import RowFinder
-from fairspec.table.table import CellTable
+from fairspec.table.table import Amount, CellTable
 
 _FEWEST_PEOPLE = 1000
 _MOST_DIGITS = 60
 _MOST_ROWS = 1_000_000
 
 
-def witness_csv(table: CellTable) -> str:
-    spec, finder = table.spec, RowFinder(table.spec)
-    segments = spec.segments(spec.bins)
-    rows = []
-    written: dict[Cell, dict[Quantity, Fraction]] = {}
-    for cell, sums in sorted(table.cells.items(), key=lambda item: str(item[0])):
-        scope = tuple((name, value) for name, value in zip(table.dimensions, cell.values, strict=True) if value)
-        mass = Fraction(sums["mass"])
-        written[cell] = {"mass": mass, "score": Fraction(0)}
-        for score, share in _decimal_scores(sums["score"] / mass, segments) if spec.score else [(None, Fraction(1))]:
-            row = finder.row(scope, cell.outcome, cell.decision, score)
+def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[Event, Crowd]]) -> str:
+    finder = RowFinder(spec)
+    rows, written = [], []
+    for event, crowd in sorted(people, key=_in_order):
+        for scores, mass in _as_decimals(crowd, spec):
+            row = finder.row(crowd.scope, event, scores)
             if row is None:
-                message = f"this witness needs a score of {exact(sums['score'] / mass)}, which no decimal can hold"
+                needed = listing(exact(total / crowd.mass) for total in crowd.scores.values())
+                message = f"this witness needs a score of {needed}, which no decimal can hold"
                 raise FairspecError(diagnose("limit", message, path=spec.path, help="read it in `--format json`"))
-            written[cell]["score"] += mass * share * (score or 0)
-            rows.append(([_cell_text(row[column]) for column in finder.columns], mass * share))
-
-    _refuse_if_broken(table, CellTable(spec, table.dimensions, written))
+            written.append((event, Crowd(crowd.scope, mass, {name: mass * each for name, each in scores.items()})))
+            rows.append(([_cell_text(row[column]) for column in finder.columns], mass))
+    for subject in spec.subjects:
+        _refuse_if_broken(*(table_about(subject, spec, dimensions, each) for each in (people, written)))
+    table = table_about(spec.subjects[0], spec, dimensions, people)
     least = spec.min_group.size if spec.min_group and not spec.min_group.is_share else 0
-    people = _people(table, [weight for _, weight in rows], least)
+    everyone = _people(table, [weight for _, weight in rows], least)
 
     if spec.weight and spec.weight.sampling and least:
         # A survey's groups are sized by their rows, whatever the weights.
@@ -52,13 +50,27 @@ def witness_csv(table: CellTable) -> str:
             raise FairspecError(diagnose("limit", message, path=spec.path, help="read it in `--format json`"))
         rows *= ceil(least)
 
-    extra = [spec.continuous_outcome.column] if spec.continuous_outcome else []
+    extra = [each.column for each in spec.continuous_outcomes]
     header = [*finder.columns.values(), *extra, spec.weight.column if spec.weight else WITNESS_WEIGHT]
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, header))
-    writer.writerows([*values, *("0" for _ in extra), exact(weight * people)] for values, weight in rows)
+    writer.writerows([*values, *("0" for _ in extra), exact(weight * everyone)] for values, weight in rows)
     return output.getvalue()
+
+
+def _in_order(people: tuple[Event, Crowd]) -> tuple[object, ...]:
+    event, crowd = people
+    return crowd.scope, list(event.values.values()), [total / crowd.mass for total in crowd.scores.values()]
+
+
+def _as_decimals(crowd: Crowd, spec: Spec) -> Iterator[tuple[dict[str, Fraction], Fraction]]:
+    """Its people, split among scores that a file can hold."""
+    scores = [score for score in spec.scores if score.name in crowd.scores]
+    splits = (_decimal_scores(crowd.scores[each.name] / crowd.mass, spec.segments(each, each.bins)) for each in scores)
+    for chosen in product(*splits):
+        values = {score.name: value for score, (value, _) in zip(scores, chosen, strict=True)}
+        yield values, prod((share for _, share in chosen), start=crowd.mass)
 
 
 def _people(table: CellTable, weights: list[Fraction], least: Amount) -> Amount:
@@ -84,7 +96,12 @@ def _people(table: CellTable, weights: list[Fraction], least: Amount) -> Amount:
 def _refuse_if_broken(meant: CellTable, written: CellTable) -> None:
     """A score on an edge such as 1/3 is written a hair away from it, which an exact requirement notices."""
     for each in meant.spec.requirements if written.cells != meant.cells else ():
-        if not why_data_only(each) and _fails(each, written) and not _fails(each, meant):
+        if (
+            each.subject == meant.subject
+            and not why_data_only(each)
+            and _fails(each, written)
+            and not _fails(each, meant)
+        ):
             message = "this witness has scores that no decimal can hold, and rounding them breaks this requirement"
             advice = "choose `bins` whose edges are decimals, or allow a tolerance"
             raise FairspecError(diagnose("limit", message, each.span, help=advice))

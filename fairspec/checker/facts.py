@@ -1,85 +1,95 @@
 """An independence that a graph or a worldview implies, and its demands on the cells."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from fairspec.catalog.expression import Expression, Pick, Scope, Total
+from fairspec.catalog.events import NO, YES, Event, Scope, projected
+from fairspec.catalog.expression import Expression, Operation, Pick, Total
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import Span
-from fairspec.model.claims import DECISION, OUTCOME, SCORE, Parity
+from fairspec.model.claims import Parity
+from fairspec.model.spec import Spec
+from fairspec.model.variables import Score, Subject
 from fairspec.solve.demands import Alike, Proportional
-from fairspec.solve.population import Population, projected
-
-_BY_FORMULA = {metric.formula: metric for metric in reversed(METRICS.values())}
+from fairspec.solve.population import Population
 
 
 @dataclass(frozen=True, eq=False)
 class Fact:
-    """`target` is independent of `others`. Each variable is a dimension, `OUTCOME`, `DECISION` or `SCORE`."""
+    """`target` is independent of `others`. Each is the name of a dimension, an outcome, a decision or a score."""
 
     target: str
     others: tuple[str, ...]
     given: tuple[str, ...]
     in_each_bin: bool
-    """For the score: whether its bins matter, or only its mean."""
+    """For a score: whether its bins matter, or only its mean."""
     spans: tuple[Span, ...]
     text: str
     label: str
     """Words for the last of the `spans`."""
 
-    @property
-    def strata(self) -> tuple[str, ...]:
-        return tuple(name for name in self.given if name not in (OUTCOME, DECISION))
+    def strata(self, spec: Spec) -> list[str]:
+        return [name for name in self.given if name in spec.named_values]
 
-    @property
-    def is_about_sizes(self) -> bool:
+    def is_about_sizes(self, spec: Spec) -> bool:
         """Whether it relates the groups alone."""
-        return {OUTCOME, DECISION, SCORE}.isdisjoint((self.target, *self.given))
+        return all(name in spec.named_values for name in (self.target, *self.given))
 
 
 def proportions(fact: Fact, population: Population) -> list[Proportional]:
     """In each stratum, each value of the target takes the same share of every group."""
-    dimensions = [name for name in (*fact.others, *fact.given) if name not in (OUTCOME, DECISION)]
+    spec = population.spec
+    score = next((each for each in spec.scores if each.name == fact.target), None)
+    subject = next(each for each in spec.subjects if not score or each.score == score)
     strata: dict[Scope, list[Scope]] = defaultdict(list)
-    for scope in population.scopes(dimensions):
+    for scope in population.scopes(name for name in (*fact.others, *fact.given) if name in spec.named_values):
         strata[projected(scope, fact.given)].append(scope)
     demands = []
-    for scopes, fixed in product(strata.values(), _classes(fact.given)):
-        wholes = [fixed | varied for varied in _classes(fact.others)]
-        for parts, bin_name in _parts(fact, wholes, population):
-            pairs = tuple(zip(parts, (Total("mass", *_labels(whole)) for whole in wholes), strict=True))
-            demands.append(Proportional(pairs, tuple(scopes), bin_name))
+    for scopes, fixed in product(strata.values(), _values_of(fact.given, spec)):
+        wholes = [Total("mass", Event(fixed | varied)) for varied in _values_of(fact.others, spec)]
+        for parts, bin_name in _score_parts(fact, score, wholes) if score else _parts(fact, wholes, population):
+            demands.append(Proportional(subject, tuple(zip(parts, wholes, strict=True)), tuple(scopes), bin_name))
     return demands
 
 
-def _classes(variables: tuple[str, ...]) -> list[dict[str, bool]]:
-    labels = [name for name in variables if name in (OUTCOME, DECISION)]
-    return [dict(zip(labels, values, strict=True)) for values in product((True, False), repeat=len(labels))]
+def _values_of(variables: tuple[str, ...], spec: Spec) -> list[dict[str, str]]:
+    """Each way in which the outcomes and decisions among `variables` can fall."""
+    names = [name for name in variables if name not in spec.named_values]
+    return [dict(zip(names, values, strict=True)) for values in product((YES, NO), repeat=len(names))]
 
 
-def _labels(values: dict[str, bool]) -> tuple[bool | None, bool | None]:
-    return values.get(OUTCOME), values.get(DECISION)
+_Parts = Iterator[tuple[Sequence[Expression], str | None]]
+"""For each value of the target: its part of each whole, and the score bin that it lies in."""
 
 
-def _parts(
-    fact: Fact, wholes: list[dict[str, bool]], population: Population
-) -> Iterator[tuple[list[Expression], str | None]]:
-    if fact.target == SCORE:
-        for bin_name in [each.name for each in population.spec.bins] if fact.in_each_bin else [None]:
-            yield [Total("score", *_labels(whole)) for whole in wholes], bin_name
-            if bin_name:
-                yield [Total("mass", *_labels(whole)) for whole in wholes], bin_name
-    elif fact.target in (OUTCOME, DECISION):
-        yield [Total("mass", *_labels(whole | {fact.target: True})) for whole in wholes], None
-    else:
-        for picked in population.scopes([fact.target])[1:]:
-            yield [Pick(picked, Total("mass", *_labels(whole))) for whole in wholes], None
+def _score_parts(fact: Fact, score: Score, wholes: list[Total]) -> _Parts:
+    totals = [Total("score", whole.event) for whole in wholes]
+    if not fact.in_each_bin:
+        yield totals, None
+        return
+    for each in score.bins:
+        yield totals, each.name
+        yield wholes, each.name
 
 
-def as_parities(demands: list[Proportional]) -> list[Alike]:
+def _parts(fact: Fact, wholes: list[Total], population: Population) -> _Parts:
+    if fact.target not in population.spec.named_values:
+        yield [Total("mass", whole.event.where(fact.target, YES)) for whole in wholes], None
+        return
+    for picked in population.scopes([fact.target])[1:]:
+        yield [Pick(picked, whole) for whole in wholes], None
+
+
+def as_parities(demands: list[Proportional], spec: Spec) -> list[Alike]:
     """The demands that amount to parity of a metric, wherever that metric is defined."""
+    metrics: dict[tuple[Expression, Expression], tuple[Subject, Parity]] = {}
+    for subject, metric in product(spec.subjects, METRICS.values()):
+        match metric.formula:
+            case Operation("/", Total(quantity, part), Total("mass", whole)):
+                pair = Total(quantity, subject.bound(part)), Total("mass", subject.bound(whole))
+                metrics.setdefault(pair, (subject, Parity(metric.named)))
     single = (each for each in demands if len(each.pairs) == 1 and each.bin is None and len(each.scopes) > 1)
-    metrics = ((_BY_FORMULA.get(each.pairs[0][0] / each.pairs[0][1]), each.scopes) for each in single)
-    return [Alike(Parity(metric.named), scopes) for metric, scopes in metrics if metric]
+    found = ((metrics.get(each.pairs[0]), each.scopes) for each in single)
+    return [Alike(*parity, scopes) for parity, scopes in found if parity]

@@ -1,14 +1,16 @@
 """Sorts a spec's statements into what the solver is given, what the graph settles, and what is skipped."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import TYPE_CHECKING
 
 from fairspec.checker.facts import Fact
 from fairspec.checker.questions import why_data_only
 from fairspec.checker.report import Skipped
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
-from fairspec.model.claims import OUTCOME, Counterfactual, Unawareness
+from fairspec.model.claims import Counterfactual, Unawareness
 from fairspec.model.spec import Requirement, Spec
+from fairspec.model.variables import Subject
 
 if TYPE_CHECKING:
     from fairspec.checker.causes import Causes
@@ -45,16 +47,19 @@ class Premises:
                 self._skip(equation.span, f"{equation.node} := ...", "the verdict did not use this equation")
         self.skipped.sort(key=lambda each: (each.path == spec.path, each.path, each.line))
 
-    def graph_compares(self, attribute: str) -> bool:
-        return self._causes is not None and self._causes.compares(attribute)
+    def graph_compares(self, subject: Subject, attribute: str) -> bool:
+        return self._causes is not None and self._causes.compares(subject, attribute)
 
     def _of_worldviews(self, spec: Spec) -> Iterator[Fact]:
         """Groups that are equal in a construct, which the outcome measures faithfully, have equal base rates."""
-        for name in (each.name for each in spec.attributes if spec.outcome):
-            worldview, is_skewed = spec.worldview_of(name), self._causes and self._causes.is_skewed_by_where(name)
+        for outcome, name in product((each.name for each in spec.outcomes), (each.name for each in spec.attributes)):
+            worldview, is_skewed = (
+                spec.worldview_of(name),
+                self._causes and self._causes.is_skewed_by_where(outcome, name),
+            )
             if worldview and worldview.all_equal and worldview.measurement == "wysiwyg" and not is_skewed:
                 text = f"`wysiwyg + wae` makes the outcome independent of `{name}`"
-                yield Fact(OUTCOME, (name,), (), False, (worldview.span,), text, "equal groups, measured faithfully")
+                yield Fact(outcome, (name,), (), False, (worldview.span,), text, "equal groups, measured faithfully")
 
     def _is_for_solver(self, requirement: Requirement) -> bool:
         if reason := why_data_only(requirement):

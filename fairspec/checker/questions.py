@@ -1,24 +1,15 @@
 """The questions that can be put to the solver about one spec."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, partial
+from itertools import compress, product
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, TypeVar
 
-from fairspec.catalog.expression import (
-    EVERYONE,
-    Number,
-    Pick,
-    Scope,
-    Total,
-    degree,
-    needs,
-    needs_data,
-    scopes_read,
-    walk,
-)
+from fairspec.catalog.events import EVERYONE, NO, YES, Scope, dimensions_of, projected
+from fairspec.catalog.expression import Number, Pick, Total, degree, needs, needs_data, scopes_read, walk
 from fairspec.catalog.traits import reads_outcome
 from fairspec.checker import tiers
 from fairspec.checker.facts import Fact, proportions
@@ -26,14 +17,21 @@ from fairspec.diagnostics import SpecError, diagnose
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import BeliefTable, Requirement
 from fairspec.model.values import scope_words
+from fairspec.model.variables import Subject
 from fairspec.solve.budget import Budget
 from fairspec.solve.demands import Alike, Demand, InEach, reads_bins
-from fairspec.solve.population import Population, dimensions_of, projected
+from fairspec.solve.population import Population
 from fairspec.solve.search import Aim
 from fairspec.solve.session import Answer, Session
 from fairspec.table.limits import too_many_figures
 
+T = TypeVar("T")
 Tier = Literal["plausible", "useful", "any"]
+
+Falling = frozenset[Subject]
+"""Those whose score, to be useful, falls as the outcome gets likelier."""
+
+RISING: Falling = frozenset()
 
 _ONE_OUTCOME = [(Fraction(rate), Fraction(rate)) for rate in (0, 1)]
 ANY_SIZE = Bound(Total(), ">=", Number(Fraction(0)))
@@ -76,7 +74,7 @@ class Questions:
         self._present = cache(self._presence)
         self._tiers = cache(self._tier_demands)
         self._is_mixed = cache(self._has_both_outcomes)
-        self._dropped: frozenset[Bound] = frozenset()
+        self._dropped: frozenset[tuple[Subject, Bound]] = frozenset()
 
     @property
     def beliefs(self) -> list[Belief]:
@@ -103,7 +101,7 @@ class Questions:
         roughly: bool = False,
     ) -> Answer:
         answer = Answer("unsat")
-        for falls in self.directions(requirements) if tier != "any" else (False,):
+        for falls in self.directions(requirements) if tier != "any" else [RISING]:
             demands = [*self.question(requirements, tier, falls), *extra]
             own = self.session.decide(self.session.with_unions(demands) if roughly else demands, work, aim, roughly)
             if own.status == "sat":
@@ -116,7 +114,7 @@ class Questions:
     ) -> bool:
         return is_sat(self.ask(requirements, tier, extra, roughly=roughly))
 
-    def question(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[Demand]:
+    def question(self, requirements: Sequence[Requirement], tier: Tier, falls: Falling = RISING) -> list[Demand]:
         # Sorted, so that the order of a spec's lines cannot change a witness.
         stated = sorted((*self.assumptions, *requirements), key=attrgetter("text"))
         demands: list[Demand] = [
@@ -125,27 +123,36 @@ class Questions:
         demands += [demand for each in stated for demand in self.demands(each)]
         return [*demands, *self.tier(requirements, tier, falls), *(d for each in stated for d in self._present(each))]
 
-    def directions(self, requirements: Sequence[Requirement]) -> tuple[bool, ...]:
-        """Whether a useful score falls as the outcome gets likelier. Without a threshold on it, it may do either."""
-        if not (self.spec.outcome and any(map(names_score, requirements))):
-            return (False,)
-        segments = self.spec.segments(())
-        kinds = self.population.kinds(EVERYONE, segments)
-        yes, no = ([segments.index(k.segment) for k in kinds if k.decision is side] for side in (True, False))
+    def directions(self, requirements: Sequence[Requirement]) -> list[Falling]:
+        """Each way in which the scores may run, and still be useful."""
+        scored = list(
+            dict.fromkeys(each.subject for each in requirements if each.subject.outcome and names_score(each))
+        )
+        return [frozenset(compress(scored, ways)) for ways in product(*map(self._may_fall, scored))]
+
+    def _may_fall(self, subject: Subject) -> list[bool]:
+        """A threshold says which way a score runs. Without one, it may do either."""
+        if not (subject.score and subject.decision):
+            return [False, True]
+        segments = self.spec.segments(subject.score, ())
+        places: dict[str | None, list[int]] = defaultdict(list)
+        for kind in self.population.kinds(EVERYONE, ((subject.score.name, segments),)):
+            places[kind.event.get(subject.decision.name)] += [segments.index(each) for _, each in kind.segments]
+        yes, no = places[YES], places[NO]
         if yes and no and (max(no) < min(yes) or max(yes) < min(no)):
-            return (max(yes) < min(no),)
-        return False, True
+            return [max(yes) < min(no)]
+        return [False, True]
 
     def _presence(self, requirement: Requirement) -> list[InEach]:
         """Groups with nobody to be compared with make no demand, but a witness must still have them."""
         asked = {dimensions_of(demand.scopes[0]) for demand in self.demands(requirement)}
         divisions = {tuple(sorted({*grouping, *requirement.given})) for grouping in requirement.across}
         idle = sorted(divisions - asked - {()}) if requirement.group_claims else []
-        return [InEach(ANY_SIZE, tuple(self.population.scopes(dimensions))) for dimensions in idle]
+        return [InEach(requirement.subject, ANY_SIZE, tuple(self.population.scopes(dimensions))) for dimensions in idle]
 
     def refuse_too_many_figures(self, requirements: Iterable[Requirement]) -> None:
         asked = (
-            (grouping + each.given, len(self.spec.bins) if reads_bins(claim) else 1)
+            (grouping + each.given, len(each.subject.bins) if reads_bins(claim) else 1)
             for each in requirements
             for claim in each.group_claims
             for grouping in each.across
@@ -161,28 +168,32 @@ class Questions:
         return tuple(sorted({s for each in requirements for s in self._translated(each)[2]})) or (EVERYONE,)
 
     def scales(
-        self, requirements: Sequence[Requirement], falls: bool = False
+        self, requirements: Sequence[Requirement], falls: Falling = RISING
     ) -> list[tuple[tiers.Scale, tuple[Scope, ...]]]:
         """What must be useful, and in which groups. Error rates need some people of each outcome."""
-        spec, groups = self.spec, self.groups(requirements)
-        mixed = tuple(filter(self._is_mixed, groups))
-        others = tuple(sorted(set(groups) - set(mixed)))
-        found = [(tiers.ERROR_RATES, mixed), (tiers.SELECTION, others)] if spec.decision else []
-        if any(map(names_score, requirements)):
-            found += [(tiers.mean_scores(spec, falls), mixed), (tiers.mean_score(spec), others)]
+        found = []
+        for subject in dict.fromkeys([each.subject for each in requirements] or self.spec.subjects[:1]):
+            own = [each for each in requirements if each.subject == subject]
+            groups = self.groups(own)
+            mixed = tuple(group for group in groups if subject.outcome and self._is_mixed(group, subject.outcome.name))
+            others = tuple(sorted(set(groups) - set(mixed)))
+            if subject.decision:
+                found += [(tiers.error_rates(subject), mixed), (tiers.selection(subject), others)]
+            if any(map(names_score, own)):
+                found += [(tiers.mean_scores(subject, subject in falls), mixed), (tiers.mean_score(subject), others)]
         return [(scale, scopes) for scale, scopes in found if scopes]
 
-    def _has_both_outcomes(self, group: Scope) -> bool:
-        outcomes = {kind.outcome for kind in self.population.kinds(group, ())}
-        return len(outcomes) == 2 and self.population.rate(group) not in _ONE_OUTCOME
+    def _has_both_outcomes(self, group: Scope, outcome: str) -> bool:
+        values = {kind.event.get(outcome) for kind in self.population.kinds(group)}
+        return len(values) == 2 and self.population.rate(group, outcome) not in _ONE_OUTCOME
 
-    def tier(self, requirements: Sequence[Requirement], tier: Tier, falls: bool = False) -> list[InEach]:
+    def tier(self, requirements: Sequence[Requirement], tier: Tier, falls: Falling = RISING) -> list[InEach]:
         if tier == "any":
             return []
         demands = []
         for scale, groups in self.scales(requirements, falls):
             useful, plausible = self._tiers(scale, groups)
-            kept = [demand for demand in plausible if demand.claim not in self._dropped] if tier == "plausible" else []
+            kept = [d for d in plausible if (d.subject, d.claim) not in self._dropped] if tier == "plausible" else []
             demands += kept if kept and len(kept) == len(useful) else kept + useful
         return demands
 
@@ -201,7 +212,7 @@ class Questions:
             if not is_impossible(kept):
                 for mark in reversed(marks):
                     if is_impossible([*kept, mark]):
-                        self._dropped |= {mark.claim}
+                        self._dropped |= {(mark.subject, mark.claim)}
                     else:
                         kept.append(mark)
                 return
@@ -211,7 +222,7 @@ class Questions:
         for group in groups:
             by_grouping[dimensions_of(group)].append(group)
         useful, plausible = (
-            [InEach(bound, tuple(scopes)) for bound in bounds for scopes in by_grouping.values()]
+            [InEach(scale.subject, bound, tuple(scopes)) for bound in bounds for scopes in by_grouping.values()]
             for bounds in (scale.useful(), scale.plausible())
         )
         return useful, plausible
@@ -230,7 +241,7 @@ class Questions:
                 strata[projected(scope, requirement.given)].append(scope)
             for claim in requirement.group_claims:
                 if isinstance(claim, Bound):
-                    demands += [InEach(claim, tuple(scopes))] if scopes else []
+                    demands += [InEach(requirement.subject, claim, tuple(scopes))] if scopes else []
                     continue
                 for groups in (groups for groups in strata.values() if len(groups) > 1):
                     reference = self.spec.reference_of(groups[0], grouping) if claim.versus_reference else None
@@ -238,7 +249,7 @@ class Questions:
                         message = f"the reference group, {scope_words(reference)}, is empty or too small to be judged"
                         advice = "choose another reference group, or compare all groups with each other"
                         raise SpecError(diagnose("contradictory-beliefs", message, requirement.span, help=advice))
-                    demands.append(Alike(claim, tuple(groups), reference))
+                    demands.append(Alike(requirement.subject, claim, tuple(groups), reference))
         return demands
 
     def _ranged(self, requirement: Requirement) -> tuple[Scope, ...]:
@@ -269,3 +280,21 @@ def names_score(requirement: Requirement) -> bool:
         "score" in needs(claim.expression) or (isinstance(claim, Parity) and claim.in_each_bin)
         for claim in requirement.group_claims
     )
+
+
+def first_true(is_true: Callable[[int], bool], low: int, high: int) -> int:
+    """By halving, from above `low` up to `high`, where it is taken to be true."""
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if is_true(middle) else (middle, high)
+    return high
+
+
+def minimal(items: Sequence[T], still_fails: Callable[[list[T]], bool]) -> list[T]:
+    """Drop each item in turn, for good if the rest still fail."""
+    kept = list(items)
+    for item in items:
+        without = [other for other in kept if other is not item]
+        if still_fails(without):
+            kept = without
+    return kept

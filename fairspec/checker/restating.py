@@ -1,17 +1,19 @@
 """Implication that can be read off two requirements, for those that the solver cannot take."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from fairspec.catalog.expression import Number
 from fairspec.model.claims import Bound, Claim, Counterfactual, Individual, Parity, Sensitivity
-from fairspec.model.spec import Requirement, Spec
+from fairspec.model.spec import Graph, Requirement
 
 
-def is_restated(conclusion: Requirement, premises: tuple[Requirement, ...]) -> bool:
+def is_restated(conclusion: Requirement, premises: Sequence[Requirement]) -> bool:
     """Whether each of its claims, on each of its groupings, is made again with the same limits or tighter ones."""
     return all(
         any(
-            set(premise.given) == set(conclusion.given)
+            premise.subject == conclusion.subject
+            and set(premise.given) == set(conclusion.given)
             and set(grouping) in map(set, premise.across)
             and any(_is_as_tight(other, claim) for other in premise.claims)
             for premise in premises
@@ -21,19 +23,20 @@ def is_restated(conclusion: Requirement, premises: tuple[Requirement, ...]) -> b
     )
 
 
-def follows_on_graph(conclusion: Requirement, other: Spec) -> bool:
+def follows_on_graph(conclusion: Requirement, premises: Sequence[Requirement], graph: Graph | None) -> bool:
     """With no equations to cancel, allowing fewer nodes leaves more paths forbidden. No audit follows from that."""
     claim = conclusion.claims[0]
     if not isinstance(claim, Counterfactual) or claim.within is not None:
         return False
-    if other.graph is None or other.graph.equations:
+    if graph is None or graph.equations:
         return False
     return any(
         isinstance(own := each.claims[0], Counterfactual)
+        and each.subject == conclusion.subject
         and own.within is None
         and set(own.allowing) <= set(claim.allowing)
         and set(conclusion.across) <= set(each.across)
-        for each in other.requirements
+        for each in premises
     )
 
 

@@ -7,7 +7,7 @@ from fairspec.causal.spelling import misspelt_nodes
 from fairspec.checker.beliefs import reconciled
 from fairspec.checker.explain.conflict import explain_conflict, failing_tier, minimal_conflict, unexplained
 from fairspec.checker.lints.review import warnings, with_plausible_witness
-from fairspec.checker.lints.worldviews import Worldviews, missing_worldview
+from fairspec.checker.lints.worldviews import against_worldviews, missing_worldview
 from fairspec.checker.premises import Premises
 from fairspec.checker.questions import DEFAULT_TIMEOUT, Questions, Tier, UnsettledError
 from fairspec.checker.report import FileReport, Statement, Verdict
@@ -22,7 +22,6 @@ from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.population import Population
 from fairspec.solve.witness import Witness
-from fairspec.table.table import CellTable
 
 
 def invalid(path: str, diagnostics: Sequence[Diagnostic]) -> FileReport:
@@ -81,11 +80,11 @@ class Check:
         premises, (questions, decision) = self._premises, self._decide()
         if premises.broken or premises.undecided or decision is None or decision.verdict != "satisfiable":
             return []
-        return Worldviews(questions, self._requirements, premises.graph_compares, self._unfinished).review()
+        return against_worldviews(questions, self._requirements, premises.graph_compares, self._unfinished)
 
     @property
-    def witness(self) -> CellTable | None:
-        return self._witness.table if self._witness else None
+    def witness(self) -> Witness | None:
+        return self._witness
 
     def smtlib(self) -> str:
         """The question whose answer settled the verdict."""
@@ -135,7 +134,7 @@ class Check:
         diagnostics += [*self._diagnostics, *(so_far or ()), *misspelt_nodes(spec), *missing_worldview(spec)]
         is_complete = verdict == "satisfiable" and so_far is None and not self._unfinished
         looked_for = [rule.name for rule in (*checking.RULES, *worldviews.RULES)] if is_complete else []
-        if spec.decision and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.claims):
+        if spec.decisions and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.claims):
             looked_for = [name for name in looked_for if name != "degenerate"]  # Data may still draw it.
         return FileReport(
             path=spec.path,

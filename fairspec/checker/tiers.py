@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fairspec.catalog.expression import Expression, Number
 from fairspec.catalog.metrics import METRICS
 from fairspec.model.claims import Bound
-from fairspec.model.spec import Spec
+from fairspec.model.variables import Subject
 
 _MARGIN, _LIFT = Fraction(5, 100), Fraction(20, 100)
 
@@ -17,6 +17,7 @@ class Scale(NamedTuple):
     With no outcome, they are one figure.
     """
 
+    subject: Subject
     lower: Expression
     upper: Expression
     extent: tuple[Fraction, Fraction] | None
@@ -42,17 +43,24 @@ class Scale(NamedTuple):
 
 
 _UNIT = (Fraction(0), Fraction(1))
-ERROR_RATES = Scale(METRICS["fpr"].named, METRICS["tpr"].named, _UNIT)
-SELECTION = Scale(METRICS["selection_rate"].named, METRICS["selection_rate"].named, _UNIT)
+FPR, TPR, SELECTION_RATE = (METRICS[name].named for name in ("fpr", "tpr", "selection_rate"))
 
 
-def mean_scores(spec: Spec, falls: bool) -> Scale:
+def error_rates(subject: Subject) -> Scale:
+    return Scale(subject, FPR, TPR, _UNIT)
+
+
+def selection(subject: Subject) -> Scale:
+    return Scale(subject, SELECTION_RATE, SELECTION_RATE, _UNIT)
+
+
+def mean_scores(subject: Subject, falls: bool) -> Scale:
     """A score of risk rises with the outcome, and a credit score falls."""
-    assert spec.score is not None
-    means = [METRICS["mean_score_negative"].named, METRICS["mean_score_positive"].named]
-    return Scale(means[falls], means[not falls], spec.score.extent)
+    assert subject.score is not None
+    lacking, having = METRICS["mean_score_negative"].named, METRICS["mean_score_positive"].named
+    return Scale(subject, *((having, lacking) if falls else (lacking, having)), subject.score.extent)
 
 
-def mean_score(spec: Spec) -> Scale:
-    assert spec.score is not None
-    return Scale(METRICS["mean_score"].named, METRICS["mean_score"].named, spec.score.extent)
+def mean_score(subject: Subject) -> Scale:
+    assert subject.score is not None
+    return Scale(subject, METRICS["mean_score"].named, METRICS["mean_score"].named, subject.score.extent)

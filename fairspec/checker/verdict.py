@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from fairspec.catalog.events import dimensions_of
 from fairspec.checker.beliefs import beliefs_behind, contradiction
 from fairspec.checker.questions import Questions, Tier, UnsettledError, is_sat
 from fairspec.diagnostics import Diagnostic, SpecError, diagnose
 from fairspec.model.spec import Requirement
-from fairspec.model.values import backticked
-from fairspec.solve.population import dimensions_of
+from fairspec.model.values import grouping_words
+from fairspec.solve.population import is_exact
 from fairspec.solve.session import Answer
 from fairspec.solve.witness import Witness
 
@@ -50,12 +51,12 @@ def undecided(questions: Questions, requirements: Sequence[Requirement], timeout
     groupings = sorted(
         {dimensions_of(group) for group in questions.groups(requirements) if group}, key=lambda g: (-len(g), g)
     )
-    for kind, figure in [("base_rates", population.rate)] * bool(questions.spec.outcome) + [
-        ("shares", population.share)
-    ]:
-        open_ones = (g for g in groupings if not all((f := figure(s)) and f[0] == f[1] for s in population.scopes(g)))
-        if (grouping := next(open_ones, None)) and (kind == "base_rates" or len(groupings) > 1):
-            advice.append(f"or narrow the search with exact `{kind} {' * '.join(map(backticked, grouping))} {{ ... }}`")
+    tables = [("base_rates", each.name) for each in questions.spec.outcomes]
+    for keyword, outcome in [*tables, ("shares", None)] if len(groupings) > 1 else tables:
+        for grouping in groupings:
+            if not all(is_exact(population.figure(scope, outcome)) for scope in population.scopes(grouping)):
+                advice.append(f"or narrow the search with exact `{keyword} {grouping_words(grouping)} {{ ... }}`")
+                break
     advice.append("or move a tolerance: a spec that barely holds, or barely fails, takes longest")
     return diagnose("undecided", "the spec was not decided", path=questions.spec.path, help=advice)
 

@@ -3,20 +3,24 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from fairspec.catalog.expression import Named, Number, Pick, Scope, named_metrics, scopes_read
-from fairspec.catalog.metrics import BASE_RATE, FN, FP, METRICS, POSITIVES, SELECTED, TN, TP, N
+from fairspec.catalog.events import DECISION, OUTCOME, Scope, dimensions_of, projected
+from fairspec.catalog.expression import Number, Pick, named_metrics, scopes_read
+from fairspec.catalog.metrics import BASE_RATE, FN, FP, POSITIVES, SELECTED, TN, TP, N
 from fairspec.checker.questions import Questions, Tier
 from fairspec.checker.report import WitnessFigures, WitnessGroup
+from fairspec.checker.tiers import SELECTION_RATE
 from fairspec.model.claims import Bound
-from fairspec.model.spec import Requirement
+from fairspec.model.spec import Requirement, Spec
+from fairspec.model.variables import Subject
 from fairspec.solve.demands import InEach
-from fairspec.solve.population import dimensions_of, projected
 from fairspec.solve.witness import Witness
 from fairspec.table.judge import judge, judge_bound
+from fairspec.table.table import CellTable
 
 _ROUNDING = Fraction(1, 10**12)
 _MOST_ROUNDED = 16
 _WORK = 50
+_CELLS = {"tp": TP, "fp": FP, "fn": FN, "tn": TN, "selected": SELECTED, "positives": POSITIVES}
 
 
 class WitnessError(AssertionError):
@@ -24,40 +28,37 @@ class WitnessError(AssertionError):
 
 
 def replay(witness: Witness, questions: Questions, requirements: Sequence[Requirement], tier: Tier) -> None:
-    table, slack = witness.table, _ROUNDING if witness.is_rounded else 0
+    slack = _ROUNDING if witness.is_rounded else 0
     for requirement in (*questions.assumptions, *requirements):
-        for finding in judge(requirement, table, questions.population.is_judged):
+        for finding in judge(requirement, witness.table(requirement.subject), questions.population.is_judged):
             is_near = witness.is_rounded and finding.excess is not None and finding.excess <= slack
             if finding.verdict != "pass" and finding.doubt != "too few groups" and not is_near:
                 raise WitnessError(f"the witness does not meet `{requirement.text}`")
     marks = (questions.tier(requirements, tier, falls) for falls in questions.directions(requirements))
-    if not (witness.is_rounded or any(_meets(witness, each) for each in marks)):
+    if not (witness.is_rounded or any(meets(witness, each) for each in marks)):
         raise WitnessError(f"the witness is not {tier}")
     for fact in questions.facts:
         for each in questions.proportions(fact):
-            sides = [pair for scope in each.scopes for pair in each.sides(table.exact(), scope)]
+            sides = [pair for scope in each.scopes for pair in each.sides(witness.table(each.subject).exact(), scope)]
             part, whole = (sum(side) for side in zip(*sides, strict=True))
             if any(abs(own_part * whole - part * own_whole) > slack for own_part, own_whole in sides):
                 raise WitnessError(f"the witness does not fit the fact that {fact.text}")
     for belief in questions.population.tables:
         for entry in belief.entries:
-            value = table.size(entry.scope) if belief.kind == "shares" else table.value(BASE_RATE, entry.scope)
+            value = witness.figure(entry.scope, belief.outcome)
             if value is not None and not entry.low - slack <= value <= entry.high + slack:
                 raise WitnessError(f"the witness does not fit the {belief.kind}")
 
 
-def holds(witness: Witness, bound: Bound, scope: Scope) -> bool:
-    return judge_bound(bound, scope, witness.table).verdict == "pass"
-
-
-def _meets(witness: Witness, demands: Sequence[InEach]) -> bool:
-    return all(holds(witness, demand.claim, scope) for demand in demands for scope in demand.scopes)
+def meets(witness: Witness, demands: Sequence[InEach]) -> bool:
+    findings = (judge_bound(d.claim, scope, witness.table(d.subject)) for d in demands for scope in d.scopes)
+    return all(finding.verdict == "pass" for finding in findings)
 
 
 def tidied(witness: Witness, questions: Questions, requirements: Sequence[Requirement], tier: Tier) -> Witness:
     """One whose groups are large enough for `eval` to judge and, if it is near at hand, one with round rates."""
     sizes = list(_large_enough(questions, requirements))
-    if _meets(witness, sizes):
+    if meets(witness, sizes):
         sizes = sizes if questions.session.weighs_groups(questions.question(requirements, tier)) else []
     else:
         witness = questions.ask(requirements, tier, sizes).witness or witness
@@ -65,11 +66,17 @@ def tidied(witness: Witness, questions: Questions, requirements: Sequence[Requir
     if not scales or len(questions.groups(requirements)) > _MOST_ROUNDED:
         return witness
     witness = questions.ask(requirements, tier, sizes, _WORK, "centre").witness or witness
-    figures = [(f, group) for scale, groups in scales for f in dict.fromkeys(scale[:2]) for group in groups]
-    values = [witness.table.value(*each) or Fraction(0) for each in figures]
-    for steps in (20, 100) if len({dimensions_of(group) for _, group in figures}) == 1 else ():
-        rounded = (Number(Fraction(round(value * steps), steps)) for value in values)
-        pins = [InEach(Bound(figure, "==", x), (group,)) for (figure, group), x in zip(figures, rounded, strict=True)]
+    figures = [
+        (scale.subject, figure, group)
+        for scale, groups in scales
+        for figure in dict.fromkeys((scale.lower, scale.upper))
+        for group in groups
+    ]
+    for steps in (20, 100) if len({dimensions_of(group) for *_, group in figures}) == 1 else ():
+        pins = []
+        for subject, figure, group in figures:
+            rounded = Fraction(round((witness.table(subject).value(figure, group) or 0) * steps), steps)
+            pins.append(InEach(subject, Bound(figure, "==", Number(rounded)), (group,)))
         if found := questions.ask(requirements, tier, [*sizes, *pins], _WORK, "find").witness:
             return found
     return witness
@@ -80,29 +87,40 @@ def _large_enough(questions: Questions, requirements: Sequence[Requirement]) -> 
     for each in requirements if least and least.is_share else ():
         for scope in dict.fromkeys(scope for demand in questions.demands(each) for scope in demand.scopes if scope):
             assert least is not None
-            yield InEach(Bound(Pick(scope, N), ">=", N * Number(least.size)), (projected(scope, each.given),))
+            yield InEach(
+                each.subject, Bound(Pick(scope, N), ">=", N * Number(least.size)), (projected(scope, each.given),)
+            )
 
 
 def witness_groups(witness: Witness) -> tuple[WitnessGroup, ...]:
-    table, spec = witness.table, witness.table.spec
-    cells = {"tp": TP, "fp": FP, "fn": FN, "tn": TN} if spec.outcome and spec.decision else {}
-    cells |= ({"selected": SELECTED} if spec.decision else {}) | ({"positives": POSITIVES} if spec.outcome else {})
+    return tuple(each for subject in witness.spec.subjects for each in _groups_about(subject, witness))
+
+
+def _groups_about(subject: Subject, witness: Witness) -> tuple[WitnessGroup, ...]:
+    table = witness.table(subject)
+    declared = {OUTCOME: subject.outcome, DECISION: subject.decision}
+    cells = {name: total for name, total in _CELLS.items() if all(declared[role] for role in total.event.values)}
     return tuple(
         WitnessGroup(
             group=dict(scope),
             n=str(table.size(scope)),
             **{name: str(table.value(total, scope)) for name, total in cells.items()},
         )
-        for scope in _in_order(witness, table.scopes(table.dimensions))
+        for scope in _in_order(table.spec, table.scopes(table.dimensions))
     )
 
 
 def witness_figures(
     witness: Witness, questions: Questions, requirements: Sequence[Requirement]
 ) -> tuple[WitnessFigures, ...]:
-    spec, table = questions.spec, witness.table
-    always = ["base_rate"] * bool(spec.outcome) + ["selection_rate"] * bool(spec.decision)
-    metrics: list[Named] = [METRICS[name].named for name in always]
+    subjects = dict.fromkeys([each.subject for each in requirements] or questions.spec.subjects[:1])
+    about = {subject: [each for each in requirements if each.subject == subject] for subject in subjects}
+    return tuple(each for subject, own in about.items() for each in _figures(witness.table(subject), questions, own))
+
+
+def _figures(table: CellTable, questions: Questions, requirements: Sequence[Requirement]) -> tuple[WitnessFigures, ...]:
+    always = {BASE_RATE: table.subject.outcome, SELECTION_RATE: table.subject.decision}
+    metrics = [metric for metric, declared in always.items() if declared]
     scopes: dict[Scope, None] = {}
     for scale, groups in questions.scales(requirements):
         metrics += named_metrics(scale.upper) + named_metrics(scale.lower)
@@ -117,7 +135,7 @@ def witness_figures(
             share=float(table.size(scope)),
             metrics={name: _as_float(table.value(metric, scope)) for name, metric in distinct.items()},
         )
-        for scope in _in_order(witness, list(scopes))
+        for scope in _in_order(table.spec, list(scopes))
     )
 
 
@@ -125,10 +143,9 @@ def _as_float(value: Fraction | None) -> float | None:
     return None if value is None else float(value)
 
 
-def _in_order(witness: Witness, scopes: list[Scope]) -> list[Scope]:
+def _in_order(spec: Spec, scopes: list[Scope]) -> list[Scope]:
     """As the spec lists them, with everyone last."""
-    named = witness.table.spec.named_values
-    ranks = {(name, value): rank for name, values in named.items() for rank, value in enumerate(values)}
+    ranks = {(name, value): rank for name, values in spec.named_values.items() for rank, value in enumerate(values)}
     return sorted(
         scopes, key=lambda s: (not s, len(s), [name for name, _ in s], [(ranks.get(p, len(ranks)), p) for p in s])
     )

@@ -15,6 +15,7 @@ from fairspec.model.claims import Bound, Individual, Parity, Sensitivity
 from fairspec.model.conditions import OneOf, columns_in, one_of, tests_in
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, fold, quoted, shortenings, value_of
+from fairspec.model.variables import Score
 
 RULE = "ambiguous-value"
 _SHORTEST_WORD = 5
@@ -134,8 +135,8 @@ def words_among_figures(classifier: Classifier, kept: Sequence[Tally], path: str
 def values_never_seen(classifier: Classifier, path: str | None) -> Iterator[Diagnostic]:
     """A misspelt value in the outcome or decision would make everyone negative without a word."""
     spec = classifier.spec
-    for label in filter(None, (spec.outcome, spec.decision)):
-        for test in tests_in(label.condition):
+    for indicator in spec.indicators:
+        for test in tests_in(indicator.condition):
             if not isinstance(test, OneOf) or test.levels:
                 continue
             values = classifier.columns[test.column]
@@ -143,13 +144,13 @@ def values_never_seen(classifier: Classifier, path: str | None) -> Iterator[Diag
             unseen = [value for value in test.values if _is_unseen(value, held, values.is_yes_or_no)]
             # The spec has already said that it means a value which is nearly another.
             unseen = [each for each in unseen if _squashed(each) not in map(_squashed, held)]
-            unseen = [each for each in unseen if not any(_slips(test.column, {each: label.span}, list(held)))]
+            unseen = [each for each in unseen if not any(_slips(test.column, {each: indicator.span}, list(held)))]
             if unseen:
                 commonest = sorted(values.present, key=lambda text: (-values.held[text], text))
                 yield diagnose(
                     "value-never-seen",
                     f"no row has {code_listing((value.text for value in unseen), 'or')} in column `{test.column}`",
-                    label.span,
+                    indicator.span,
                     why=f"the column holds {code_listing(text[:80] for text in commonest) or 'no values'}",
                     help="write the value as the data spells it",
                     path=path,
@@ -176,7 +177,7 @@ def misread_percentages(classifier: Classifier, marks: Mapping[str, int], path: 
             continue
         stated = (value for value in (*column.limits, *column.named) if not value.is_percentage)
         bare = [value.text for value in stated if value.number is not None and abs(value.number) > 1]
-        bare += _bare_numbers_for_score(spec) if name == plan.score else []
+        bare += [number for each in spec.scores if each.column == name for number in _bare_numbers_for(each, spec)]
         partners = [other for pair in plan.pairs if name in pair for other in pair if other != name]
         message = f"column `{name}` holds percentages, and "
         if bare:
@@ -199,12 +200,12 @@ def _exceeds_one(classifier: Classifier, column: str) -> bool:
     )
 
 
-def _bare_numbers_for_score(spec: Spec) -> Iterator[str]:
+def _bare_numbers_for(score: Score, spec: Spec) -> Iterator[str]:
     """The top of the score's range, and limits on figures that are in its units."""
-    assert spec.score is not None
-    if spec.score.extent and spec.score.extent[1] > 1 and not spec.score.is_in_percent:
-        yield exact(spec.score.extent[1])
-    for claim in (claim for each in spec.requirements if "%" not in each.text for claim in each.claims):
+    if score.extent and score.extent[1] > 1 and not score.is_in_percent:
+        yield exact(score.extent[1])
+    own = (each for each in spec.requirements if each.subject.score == score and "%" not in each.text)
+    for claim in (claim for each in own for claim in each.claims):
         if isinstance(claim, Individual | Sensitivity) or (
             isinstance(claim, Parity) and "score" in needs(claim.metric)
         ):

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from fairspec.catalog.events import BIN
 from fairspec.data.ledger import Entry
-from fairspec.data.plan import Plan
+from fairspec.data.plan import Measure, Plan
 from fairspec.model.spec import Spec
-from fairspec.table.cell import Amount, Cell
+from fairspec.model.variables import Subject
 from fairspec.table.counted import CountedTable
+from fairspec.table.table import Amount, Cell
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks
@@ -17,29 +19,40 @@ Key = TypeVar("Key")
 Members = Mapping[Cell, Sequence[Entry]]
 
 
-def table_of(spec: Spec, plan: Plan, entries: Sequence[Entry]) -> CountedTable:
-    members: dict[Cell, list[Entry]] = defaultdict(list)
+def tables_of(spec: Spec, plan: Plan, entries: Sequence[Entry]) -> dict[Subject, CountedTable]:
+    """A table for each subject, whose cells have only its own variables. Joining them all would multiply the cells."""
+    places = {subject: place for place, measure in enumerate(plan.measures) for subject in measure.subjects}
+    return {subject: _table(spec, subject, plan, places[subject], entries) for subject in spec.subjects}
+
+
+def _table(spec: Spec, subject: Subject, plan: Plan, place: int, entries: Sequence[Entry]) -> CountedTable:
+    """`place` is that of the subject's measure."""
+    variables = (*plan.dimensions, *subject.roles, BIN)
+    kept: dict[tuple[str | None, ...], list[Entry]] = defaultdict(list)
     undecided: dict[Cell, tuple[Amount, int]] = {}
     for each in entries:
+        values = (*each.groups, *map(each.placed.values.get, subject.roles.values()))
         if all(each.filtered):
-            members[each.cell].append(each)
+            kept[*values, each.placed.measured[place].bin].append(each)
         elif False not in each.filtered:
-            people, size = undecided.get(each.cell, (0, 0))
-            undecided[each.cell] = people + each.placed.mass, size + each.tally.rows
+            cell = Cell(dict(zip(variables, values, strict=False)))
+            people, size = undecided.get(cell, (0, 0))
+            undecided[cell] = people + each.placed.mass, size + each.tally.rows
     # The query returns its rows in any order, and results must not depend on it.
-    members = {cell: members[cell] for cell in sorted(members, key=tuple.__repr__)}
-    wanted = plan.wanted
+    members = {Cell(dict(zip(variables, values, strict=True))): kept[values] for values in sorted(kept, key=repr)}
+
+    wanted = plan.measures[place].wanted
     read = wanted.reader()
     rows, sums, moments = {}, {}, {}
     for cell, (first, *others) in members.items():
-        rows[cell], (sums[cell], moments[cell]) = first.tally.rows, read(first.placed.sums)
+        rows[cell], (sums[cell], moments[cell]) = first.tally.rows, read(first.placed.measured[place].sums)
         for each in others:
-            more_sums, more_moments = read(each.placed.sums)
+            more_sums, more_moments = read(each.placed.measured[place].sums)
             rows[cell] += each.tally.rows
             _add(sums[cell], more_sums)
             _add(moments[cell], more_moments)
-    scored = {cell: each for cell, each in members.items() if cell.bin is not None}
-    ranks = _ranks(spec, scored) if wanted.has_ranks else None
+    scored = {cell: each for cell, each in members.items() if BIN in cell.values}
+    ranks = _ranks(subject, plan.measures[place], place, scored) if wanted.has_ranks else None
     if ranks and "above_median" in wanted.quantities and any(sums[cell]["mass"] for cell in scored):
         median = ranks.lower_median()
         for cell in scored:
@@ -47,7 +60,7 @@ def table_of(spec: Spec, plan: Plan, entries: Sequence[Entry]) -> CountedTable:
             above = ranks.mass_above(cell, median, power=2) if wanted.is_survey else above
             own = moments[cell]
             own["mass", "above_median"] = own["above_median", "mass"] = own["above_median", "above_median"] = above
-    return CountedTable(spec, plan.dimensions, sums, rows, moments, ranks, undecided)
+    return CountedTable(spec, subject, plan.dimensions, sums, rows, moments, ranks, undecided)
 
 
 def _add(total: dict[Key, Amount], part: dict[Key, Amount]) -> None:
@@ -55,19 +68,20 @@ def _add(total: dict[Key, Amount], part: dict[Key, Amount]) -> None:
         total[key] += amount
 
 
-def _ranks(spec: Spec, members: Members) -> "Ranks":
+def _ranks(subject: Subject, measure: Measure, place: int, members: Members) -> "Ranks":
     import numpy as np
 
     from fairspec.table.ranks import Batch, Ranks
 
     def batch(entry: Entry) -> Batch:
         tally, placed = entry.tally, entry.placed
-        counts = None if tally.weight_list is None else np.asarray(tally.weight_list, np.int64)
-        if tally.score_list is not None:
-            return Batch(np.asarray(tally.score_list, float), counts, placed.weight)
+        weights, scores = map(tally.lists.get, measure.factors[:2])
+        counts = None if weights is None else np.asarray(weights, np.int64)
+        if scores is not None:
+            return Batch(np.asarray(scores, float), counts, placed.weight)
         # A score too large for a double still ranks above every other.
-        score = float(max(-(10**308), min(placed.score, 10**308)))
+        score = float(max(-(10**308), min(placed.measured[place].score, 10**308)))
         return Batch(np.broadcast_to(score, tally.rows), counts, placed.weight)
 
     batches = {cell: list(map(batch, each)) for cell, each in members.items()}
-    return Ranks(batches, [each.name for each in spec.bins])
+    return Ranks(batches, [each.name for each in subject.bins])

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable
 from fractions import Fraction
+from functools import partial
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from fairspec.data.plan import Plan
+from fairspec.catalog.events import YES, yes_or_no
+from fairspec.data.plan import Measure, Plan
 from fairspec.data.tally import Tally
 from fairspec.data.terms import MASS, Term
 from fairspec.data.values import DoubtfulValueError, values_of
@@ -25,9 +27,10 @@ from fairspec.model.conditions import (
     tests_in,
     values_named_by,
 )
-from fairspec.model.spec import Attribute, Label, Score, Spec
+from fairspec.model.spec import Spec
 from fairspec.model.values import Value, value_of
-from fairspec.table.cell import Amount
+from fairspec.model.variables import Attribute, Indicator, Score
+from fairspec.table.table import Amount
 
 T = TypeVar("T")
 
@@ -46,22 +49,25 @@ class NonconformingError(Exception):
         self.problem, self.text = problem, text
 
 
-class Placed(NamedTuple):
-    """A listed group goes by its name, and any other by its value. With no score, there is no `bin`."""
+class Measured(NamedTuple):
+    """What a tally adds to one measure. With no score, there is no `bin`."""
 
-    groups: tuple[str | Value | None, ...]
-    outcome: bool | None
-    decision: bool | None
     bin: str | None
     sums: dict[Term, Amount]
-    weight: Amount
-    """The weight of each row, or the unit of those that the tally lists."""
     score: Amount
     """The score of each row, unless the tally lists them."""
 
-    @property
-    def mass(self) -> Amount:
-        return self.sums[MASS]
+
+class Placed(NamedTuple):
+    """A listed group goes by its name, and any other by its value."""
+
+    groups: tuple[str | Value | None, ...]
+    values: dict[str, str | None]
+    """Of each outcome and decision. A continuous outcome is yes where it is known."""
+    measured: list[Measured]
+    mass: Amount
+    weight: Amount
+    """The weight of each row, or the unit of those that the tally lists."""
 
 
 class Classifier:
@@ -71,11 +77,10 @@ class Classifier:
         self.spec, self.plan, self._needs_score = spec, plan, needs_score
         self.columns = values_of(plan, found, [spec.column_of(dimension) for dimension in plan.dimensions])
         self._filters = [self._condition(each.condition, each.span) for each in spec.filters]
-        self._outcome = self._condition(spec.outcome.condition, spec.outcome.span) if spec.outcome else None
-        self._decision = self._required(spec.decision) if spec.decision else None
+        self._indicators = {each.name: self._condition(each.condition, each.span) for each in spec.outcomes}
+        self._indicators |= {each.name: self._required(each) for each in spec.decisions}
         self._groups = [self._dimension(dimension) for dimension in plan.dimensions]
-        score = spec.score
-        self._score = _memoised([score.column], lambda tally: self._scored(score, tally)) if score else None
+        self._scores = {each.name: _memoised([each.column], partial(self._scored, each)) for each in spec.scores}
 
     def value(self, column: str, tally: Tally) -> Value | None:
         try:
@@ -106,33 +111,34 @@ class Classifier:
         return results
 
     def place(self, tally: Tally) -> Placed:
-        sums, score_bin = tally.sums, None
         weight: Amount = self._weight(self.plan.weight, tally) if self.plan.weight else 1
-        score: Amount = 1
-        error: Amount = 1
-        if self._score:
-            score, score_bin = self._score(tally)
-        outcome = self._outcome(tally) if self._outcome else None
-        if self.plan.truth:
-            outcome, error = self._error(self.plan.truth, score if score_bin else None, tally)
-        score = 1 if "score" in tally.summed else score
-        if (weight, score, error) != (1, 1, 1):
-            sums = {t: total * weight**t.weight * score**t.score * error**t.error for t, total in sums.items()}
-        decision = self._decision(tally) if self._decision else None
+        values: dict[str, str | None] = {}
+        measured = []
+        for measure, sums in zip(self.plan.measures, tally.sums, strict=True):
+            score, score_bin = self._scores[measure.score.name](tally) if measure.score else (1, None)
+            error: Amount = 1
+            if measure.truth:
+                values[measure.truth.name], error = self._error(measure, score if score_bin else None, tally)
+            score = 1 if measure.factors[1] in tally.summed else score
+            if (weight, score, error) != (1, 1, 1):
+                sums = {t: total * weight**t.weight * score**t.score * error**t.error for t, total in sums.items()}
+            measured.append(Measured(score_bin, sums, score))
+        for name, indicator in self._indicators.items():
+            values[name] = yes_or_no(indicator(tally))
         groups = tuple([group(tally) for group in self._groups])
-        return Placed(groups, outcome, decision, score_bin, sums, weight * tally.weight_unit, score)
+        return Placed(groups, values, measured, measured[0].sums[MASS], weight * tally.weight_unit)
 
     def place_roughly(self, tally: Tally) -> Placed:
         """For rows that are not judged, and so need not conform. What cannot be read is missing."""
         groups = tuple([_or_none(group, tally) for group in self._groups])
-        outcome, decision = _or_none(self._outcome, tally), _or_none(self._decision, tally)
-        return Placed(groups, outcome, decision, None, {MASS: self.people(tally)}, 1, 1)
+        values = {name: yes_or_no(_or_none(indicator, tally)) for name, indicator in self._indicators.items()}
+        return Placed(groups, values, [], self.people(tally), 1)
 
     def people(self, tally: Tally) -> Amount:
         """A weight that cannot be read is 0."""
         if (column := self.plan.weight) is None:
             return tally.rows
-        return tally.sums[MASS] * (_or_none(lambda each: self._weight(column, each), tally) or 0)
+        return tally.sums[0][MASS] * (_or_none(lambda each: self._weight(column, each), tally) or 0)
 
     def _agree(self, column: str, own: str | None, twin: str | None) -> bool:
         rule = self.plan.columns[column].missing
@@ -141,23 +147,21 @@ class Classifier:
             return True
         return first == second
 
-    def _error(self, column: str, score: Amount | None, tally: Tally) -> tuple[bool | None, Amount]:
+    def _error(self, measure: Measure, score: Amount | None, tally: Tally) -> tuple[str | None, Amount]:
         """Whether the continuous outcome is known, and the factor of the error that the query left out."""
+        assert measure.truth and measure.score
+        column = measure.truth.column
         value = self.value(column, tally)
         if value is None:
             return None, 0
-        if value.number is not None and score is None:
-            return True, 0
-        if value.number is not None and "error" in tally.summed:
-            return True, 1
-        if (
-            value.number is not None
-            and score is not None
-            and tally.extents.keys().isdisjoint((column, self.plan.score))
-        ):
-            return True, score - value.number
-        if value.number is not None and column in tally.extents:
-            column = self.plan.score or column
+        if value.number is not None:
+            if score is None:
+                return YES, 0
+            if measure.factors[2] in tally.summed:
+                return YES, 1
+            if tally.extents.keys().isdisjoint((column, measure.score.column)):
+                return YES, score - value.number
+            column = measure.score.column if column in tally.extents else column
         problem = Problem("unfit-value", column, "a number", self.plan.columns[column].span)
         raise NonconformingError(problem, tally.texts[column])
 
@@ -194,13 +198,13 @@ class Classifier:
         except UnfitValueError as error:
             raise _unfit(test.other if error.value is right else test.column, error, tally, span) from None
 
-    def _required(self, decision: Label) -> Callable[[Tally], bool]:
+    def _required(self, decision: Indicator) -> Callable[[Tally], bool]:
         condition = self._condition(decision.condition, decision.span)
 
         def decided(tally: Tally) -> bool:
             result = condition(tally)
             if result is None:
-                column = next(name for name in columns_in(decision.condition) if self.lacks(name, tally))
+                column = next(name for name in decision.columns if self.lacks(name, tally))
                 raise NonconformingError(
                     Problem("missing-value", column, "decision", decision.span), tally.texts[column]
                 )
@@ -255,7 +259,7 @@ class Classifier:
         if number is None:
             problem = Problem("unfit-value", column, "a rating" if score.levels else "a number", score.span)
             raise NonconformingError(problem, value.text)
-        for each in self.spec.bins:
+        for each in score.bins:
             if number in each:
                 return number, each.name
         extent = "..".join(map(exact, score.extent or ()))
@@ -266,9 +270,9 @@ def _unfit(column: str, error: UnfitValueError, tally: Tally, span: Span) -> Non
     return NonconformingError(Problem("unfit-value", column, error.wanted, span), tally.texts[column])
 
 
-def _or_none(read: Callable[[Tally], T] | None, tally: Tally) -> T | None:
+def _or_none(read: Callable[[Tally], T], tally: Tally) -> T | None:
     try:
-        return read(tally) if read else None
+        return read(tally)
     except NonconformingError:
         return None
 

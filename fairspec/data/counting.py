@@ -1,11 +1,13 @@
 """From a file or a frame to the table of cells, and the ledger of everyone in it."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairspec.catalog.expression import Total, walk
+from fairspec.catalog.events import OUTCOME
+from fairspec.catalog.expression import totals_in
 from fairspec.data import ambiguity, totals
-from fairspec.data.cells import table_of
+from fairspec.data.cells import tables_of
 from fairspec.data.census import Census
 from fairspec.data.classify import Classifier, NonconformingError, Placed
 from fairspec.data.ledger import Entry, Ledger, ledger_of
@@ -23,7 +25,7 @@ from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import counted
 from fairspec.model.spec import WITNESS_WEIGHT, Spec
 from fairspec.model.values import Value, canonical, value_of
-from fairspec.table.cell import Cell
+from fairspec.model.variables import Subject
 from fairspec.table.counted import CountedTable
 
 if TYPE_CHECKING:
@@ -36,13 +38,18 @@ Choice = Callable[[tuple[str, ...]], Collection[str]]
 
 class Counts(NamedTuple):
     path: str | None
-    table: CountedTable
+    tables: dict[Subject, CountedTable]
     ledger: Ledger
     weight: str | None
     waived: tuple[Diagnostic, ...]
     """Refusals that the spec waives."""
     sample: "Sample | None" = None
     people: "People | None" = None
+
+    @property
+    def table(self) -> CountedTable:
+        """The first, which has everyone."""
+        return next(iter(self.tables.values()))
 
 
 def count(
@@ -63,7 +70,7 @@ def count(
             plan = plan_for(spec, WITNESS_WEIGHT, ranks)
         spelling = Spelling(relation.decimal, is_stated=options.decimal is not None)
         census = _census(spec, plan, relation, spelling, needs_score=ranks)
-        if not plan.wanted.has_ranks and _needs_scores_of_unknown(spec, census.entries):
+        if _needs_scores_of_unknown(spec, plan, census.entries):
             plan = plan_for(spec, plan.weight, ranks=True)
             census = _census(spec, plan, relation, spelling, needs_score=False)
         drawn = people = None
@@ -77,8 +84,8 @@ def count(
             people = list_people(census, wanted)
         origins = _with_passed_over(relation, census.passed_over)
     ledger = ledger_of(census.classifier, census.entries, origins)
-    table = table_of(spec, plan, census.entries)
-    return Counts(relation.path, table, ledger, plan.weight, tuple(census.waived), drawn, people)
+    tables = tables_of(spec, plan, census.entries)
+    return Counts(relation.path, tables, ledger, plan.weight, tuple(census.waived), drawn, people)
 
 
 def _census(spec: Spec, plan: Plan, relation: Relation, spelling: Spelling, needs_score: bool) -> Census:
@@ -168,7 +175,7 @@ def _entries(
         values = [
             known[each] if type(each) is Value else each for known, each in zip(names, placed.groups, strict=True)
         ]
-        yield Entry(tally, results, placed, Cell(tuple(values), placed.outcome, placed.decision, placed.bin))  # type: ignore[arg-type]
+        yield Entry(tally, results, placed, tuple(values))  # type: ignore[arg-type]
 
 
 def _names(classifier: Classifier, dimension: str) -> dict[Value, str]:
@@ -181,14 +188,16 @@ def _names(classifier: Classifier, dimension: str) -> dict[Value, str]:
     return names
 
 
-def _needs_scores_of_unknown(spec: Spec, entries: Sequence[Entry]) -> bool:
+def _needs_scores_of_unknown(spec: Spec, plan: Plan, entries: Sequence[Entry]) -> bool:
     """The ends of a mean score among the positives depend on the score of each person with no outcome."""
-    expressions = [claim.expression for each in spec.requirements for claim in each.group_claims]
-    expressions += [claim.expression for each in spec.assumptions for claim in each.group_claims]
-    expressions += [metric for report in spec.reports for metric in report.metrics]
-    sums = (part for each in expressions for part in walk(each) if isinstance(part, Total))
-    reads_scores = any(total.quantity == "score" and total.outcome is not None for total in sums)
-    return reads_scores and any(each.cell.outcome is None and all(each.filtered) for each in entries)
+    unranked = [subject for each in plan.measures if not each.wanted.has_ranks for subject in each.subjects]
+    outcomes = {
+        each.subject.roles[OUTCOME]
+        for each in spec.measuring
+        for total in chain(*map(totals_in, each.expressions))
+        if each.subject in unranked and total.quantity == "score" and total.event.get(OUTCOME)
+    }
+    return any(each.placed.values[name] is None for name in outcomes for each in entries if all(each.filtered))
 
 
 def _with_passed_over(relation: Relation, rows: Sequence[PassedOver]) -> list[Origin]:

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
+from fairspec.catalog.events import NO, YES
 from fairspec.data.classify import Classifier, Placed
 from fairspec.data.relation import Origin
 from fairspec.data.tally import Tally, day_of
 from fairspec.diagnostics import Record
 from fairspec.model.conditions import Ordered, columns_in
-from fairspec.model.spec import Attribute, Filter
+from fairspec.model.spec import Filter
 from fairspec.model.values import Value, canonical, value_of
-from fairspec.table.cell import Amount, Cell
-from fairspec.table.table import approximate
+from fairspec.model.variables import Attribute, ContinuousOutcome, Indicator
+from fairspec.table.table import Amount, approximate
 
 _MOST_LISTED = 30
 _LONGEST_LISTED = 60
@@ -98,12 +100,12 @@ class Ledger(Record):
 
 
 class Entry(NamedTuple):
-    """A tally, with what each `where` said of it, and the cell that it is in or would have been."""
+    """A tally, with what each `where` said of it, and the name of its group in each dimension."""
 
     tally: Tally
     filtered: list[bool | None]
     placed: Placed
-    cell: Cell
+    groups: tuple[str | None, ...]
 
 
 def ledger_of(classifier: Classifier, entries: Sequence[Entry], origins: Iterable[Origin]) -> Ledger:
@@ -134,14 +136,13 @@ def _count(entries: Sequence[Entry]) -> Count:
 class _Keeper:
     def __init__(self, classifier: Classifier) -> None:
         self._classifier, self._spec, self._plan = classifier, classifier.spec, classifier.plan
-        outcome = self._spec.outcome
-        self._outcome_columns = columns_in(outcome.condition) if outcome else list(filter(None, [self._plan.truth]))
+        truths = dict.fromkeys(each.truth for each in self._plan.measures if each.truth)
+        self._outcomes: list[Indicator | ContinuousOutcome] = [*self._spec.outcomes, *truths]
 
     def dropped(self, where: Filter, entries: Sequence[Entry]) -> Dropped:
         spec, read = self._spec, columns_in(where.condition)
-        outcome = spec.outcome or spec.continuous_outcome
         needed = {each.name: [each.column] for each in spec.attributes}
-        needed |= {outcome.name: self._outcome_columns} if outcome else {}
+        needed |= {each.name: each.columns for each in self._outcomes}
         lacking = [
             name
             for name, columns in needed.items()
@@ -172,21 +173,21 @@ class _Keeper:
 
     def lacking(self, kept: Sequence[Entry]) -> Iterator[LeftOut]:
         spec, dimensions = self._spec, self._plan.dimensions
-        ungrouped = [each for each in kept if None in each.cell.values]
+        ungrouped = [each for each in kept if None in each.groups]
         for place, dimension in enumerate(dimensions):
-            lacking = [each for each in ungrouped if each.cell.values[place] is None]
+            lacking = [each for each in ungrouped if each.groups[place] is None]
             yield from self._left_out(lacking, [spec.column_of(dimension)], "groups")
         groupings = [grouping for each in (*spec.requirements, *spec.reports) for grouping in each.across]  # type: ignore[attr-defined]
         for grouping in {frozenset(each): each for each in groupings if len(each) > 1}.values():
             places = [dimensions.index(name) for name in grouping]
-            lacking = [each for each in ungrouped if any(each.cell.values[place] is None for place in places)]
+            lacking = [each for each in ungrouped if any(each.groups[place] is None for place in places)]
             yield from self._left_out(lacking, list(map(spec.column_of, grouping)), "intersections")
-        if self._outcome_columns:
-            yield from self._left_out(
-                [each for each in kept if each.cell.outcome is None], self._outcome_columns, "outcomes"
-            )
-        if spec.score:
-            yield from self._left_out([each for each in kept if each.cell.bin is None], [spec.score.column], "scores")
+        for outcome in self._outcomes:
+            lacking = [each for each in kept if each.placed.values[outcome.name] is None]
+            yield from self._left_out(lacking, outcome.columns, "outcomes")
+        for score, place in {each.score: at for at, each in enumerate(self._plan.measures) if each.score}.items():
+            lacking = [each for each in kept if each.placed.measured[place].bin is None]
+            yield from self._left_out(lacking, [score.column], "scores")
 
     def _left_out(self, entries: Sequence[Entry], columns: Sequence[str], of: str) -> Iterator[LeftOut]:
         if not entries:
@@ -208,17 +209,16 @@ class _Keeper:
     def _members(self, attribute: Attribute, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
         place, members = self._plan.dimensions.index(attribute.name), defaultdict(list)
         for each in entries:
-            if (name := each.cell.values[place]) is not None:
+            if (name := each.groups[place]) is not None:
                 members[name].append(each)
         return members
 
     def sides(self, kept: Sequence[Entry]) -> Iterator[Side]:
-        for of, label in (("outcome", self._spec.outcome), ("decision", self._spec.decision)):
-            for is_yes in (True, False) if label else ():
-                assert label is not None
-                members = [each for each in kept if getattr(each.cell, of) is is_yes]
-                held = tuple(self._held(column, members) for column in columns_in(label.condition))
-                yield Side(**dict(_count(members)), of=of, name=label.name, is_yes=is_yes, held=held)  # type: ignore[arg-type]
+        for indicator, value in product(self._spec.indicators, (YES, NO)):
+            members = [each for each in kept if each.placed.values[indicator.name] == value]
+            held = tuple(self._held(column, members) for column in indicator.columns)
+            of = "decision" if indicator in self._spec.decisions else "outcome"
+            yield Side(**dict(_count(members)), of=of, name=indicator.name, is_yes=value == YES, held=held)  # type: ignore[arg-type]
 
     def bands(self, attribute: Attribute, kept: Sequence[Entry]) -> Iterator[Band]:
         wide = [

@@ -1,11 +1,13 @@
 """The rows in use, one by one, for the audits of individuals. Their classes say what they mean, as in counting."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from fairspec.catalog.events import NO, YES
 from fairspec.data.census import Census
 from fairspec.data.classify import Placed
 from fairspec.data.limits import MAX_SPARK_ROWS
@@ -16,6 +18,7 @@ from fairspec.data.variables import Floats, of_numbers
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.model.missing import missing_rule
 from fairspec.model.values import value_of
+from fairspec.table.table import Amount
 
 
 class People(NamedTuple):
@@ -26,13 +29,15 @@ class People(NamedTuple):
     absent: list[str]
     """The columns that were asked for, and that the data lacks."""
     groups: dict[str, "pd.Categorical[Any]"]
-    decision: Floats | None
-    outcome: Floats | None
-    score: Floats | None
-    """For a rating, its rank."""
+    values: dict[str, Floats]
+    """Of each outcome, decision and score, by name. A yes is 1, and a rating is its rank."""
     weight: Floats
     row: np.ndarray[Any, np.dtype[np.int64]]
     """Counted from 1, as in data errors."""
+
+    decision = property(lambda self: self.values.get("D`"))  # TEMPORARY
+    outcome = property(lambda self: self.values.get("O`"))  # TEMPORARY
+    score = property(lambda self: self.values.get("S`"))  # TEMPORARY
 
 
 def list_people(census: Census, wanted: Sequence[str]) -> People:
@@ -51,14 +56,14 @@ def list_people(census: Census, wanted: Sequence[str]) -> People:
         values: Floats = np.array([value(each.placed) for each in rows.entries], dtype=float).take(entry)
         return values
 
-    def amount(role: str, value: Callable[[Placed], Any]) -> Floats:
+    def amount(factor: str, value: Callable[[Placed], Any]) -> Floats:
         """What SQL could not read is a class of its own, and so is a code for no value."""
-        own, of_class = rows.arrays.get(role, np.nan), by_class(value)
+        own, of_class = rows.arrays.get(factor, np.nan), by_class(value)
         return np.where(np.isfinite(own) & ~np.isnan(of_class), own, of_class)
 
     def group(attribute: str) -> "pd.Categorical[Any]":
         place = plan.dimensions.index(attribute)
-        called = [each.cell.values[place] for each in rows.entries]
+        called = [each.groups[place] for each in rows.entries]
         declared = [each.name for each in getattr(spec.attribute(attribute), "groups", ())]
         seen = set(filter(None, called))
         ordered = [name for name in declared if name in seen] or sorted(seen)
@@ -82,13 +87,26 @@ def list_people(census: Census, wanted: Sequence[str]) -> People:
         if not all(columns[name].equals(column(name, twin)) for twin in twins):
             message = f"two columns are called `{name}`, and they disagree"
             raise DataError(diagnose("twin-columns", message, help="rename or remove one", path=relation.path))
+    values = {each.name: by_class(partial(_as_number, each.name)) for each in spec.indicators}
+    for place, measure in enumerate(plan.measures):
+        if measure.score:
+            values[measure.score.name] = amount(measure.factors[1], partial(_score_of, place))
+    values |= {
+        k: values[v.name] for k, v in (("D`", spec.decision), ("O`", spec.outcome), ("S`", spec.score)) if v
+    }  # TEMPORARY
     return People(
         pd.DataFrame(columns, index=pd.RangeIndex(len(row)), copy=False),
         [name for name in found if name not in present],
         {attribute.name: group(attribute.name) for attribute in spec.attributes},
-        by_class(lambda placed: placed.decision) if spec.decision else None,
-        by_class(lambda placed: placed.outcome) if spec.outcome else None,
-        amount("score", lambda placed: placed.score if placed.bin else None) if spec.score else None,
+        values,
         amount("weight", lambda placed: placed.weight),
         row,
     )
+
+
+def _as_number(indicator: str, placed: Placed) -> int | None:
+    return {YES: 1, NO: 0, None: None}[placed.values[indicator]]
+
+
+def _score_of(place: int, placed: Placed) -> Amount | None:
+    return placed.measured[place].score if placed.measured[place].bin else None

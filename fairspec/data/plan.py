@@ -1,18 +1,21 @@
 """Which columns a spec reads, and how finely it needs to tell their values apart."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from itertools import chain
+from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import Expression, Pick, walk
+from fairspec.catalog.expression import picked_by
 from fairspec.data.terms import Wanted, wanted_by
 from fairspec.diagnostics import Span
 from fairspec.model.conditions import ColumnPair, InGroups, IsMissing, OneOf, Ordered, Test, tests_in
 from fairspec.model.missing import MissingRule, missing_rule
-from fairspec.model.spec import Spec
+from fairspec.model.spec import Report, Requirement, Spec
 from fairspec.model.values import Value
+from fairspec.model.variables import ContinuousOutcome, Score, Subject
 
 
 @dataclass
@@ -62,17 +65,25 @@ class Column:
         return days if self.grain == "date" else self.edges + numbers + days * self.reads_days
 
 
+class Measure(NamedTuple):
+    """What is summed for the `subjects` that share a score. `truth` is their continuous outcome, if it is needed."""
+
+    subjects: list[Subject]
+    score: Score | None
+    truth: ContinuousOutcome | None
+    wanted: Wanted
+    factors: tuple[str, str, str]
+    """The names in SQL of the weight, the score and the error."""
+
+
 @dataclass(frozen=True)
 class Plan:
-    """`weight` and `score` name the columns that are summed, and `truth` the continuous outcome if it is needed."""
+    """`weight` names a column."""
 
     columns: dict[str, Column]
     dimensions: tuple[str, ...]
     weight: str | None
-    score: str | None
-    truth: str | None
-    wanted: Wanted
-    is_rating: bool
+    measures: tuple[Measure, ...]
     pairs: tuple[tuple[str, str], ...]
     has_counts: bool
     """Whether a row may stand for several people, and so be the total of others."""
@@ -115,40 +126,43 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
             note(InGroups(attribute.column, attribute.groups, ()), span)
         else:
             column(spec.column_of(dimension), span).verbatim = True
-    for statement in (spec.outcome, spec.decision, *spec.filters):
-        if statement:
-            for test in tests_in(statement.condition):
-                note(test, statement.span)
-    if spec.score:
-        scored = column(spec.score.column, spec.score.span)
-        scored.verbatim |= bool(spec.score.levels)
-        scored.numeric |= not spec.score.levels
-        scored.edges += [cut[0] for each in spec.bins for cut in (each.start, each.end) if cut]
+    for statement in spec.conditions:
+        for test in tests_in(statement.condition):
+            note(test, statement.span)
+    for score in spec.scores:
+        scored = column(score.column, score.span)
+        scored.verbatim |= bool(score.levels)
+        scored.numeric |= not score.levels
+        scored.edges += [cut[0] for each in score.bins for cut in (each.start, each.end) if cut]
     if weight:
         weighted = column(weight, spec.weight.span if spec.weight else None)
         weighted.numeric = True
         weighted.edges.append(Fraction(0))
-    wanted, truth, is_rating = wanted_by(spec, ranks), None, bool(spec.score and spec.score.levels)
-    if spec.continuous_outcome and wanted.has_errors:
-        truth = spec.continuous_outcome.column
-        measured = column(truth, spec.continuous_outcome.span)
-        measured.numeric = True
-        measured.verbatim |= is_rating
-    score, has_counts = spec.score.column if spec.score else None, bool(weight) and not wanted.is_survey
-    return Plan(columns, tuple(dimensions), weight, score, truth, wanted, is_rating, tuple(pairs), has_counts)
+    measures = tuple(_measures(spec, ranks))
+    for each in measures:
+        if each.truth:
+            measured = column(each.truth.column, each.truth.span)
+            measured.numeric = True
+            measured.verbatim |= bool(each.score and each.score.levels)
+    has_counts = bool(weight) and not measures[0].wanted.is_survey
+    return Plan(columns, tuple(dimensions), weight, measures, tuple(pairs), has_counts)
+
+
+def _measures(spec: Spec, ranks: bool) -> Iterator[Measure]:
+    sharing: dict[tuple[Score | None, ContinuousOutcome | None], list[Subject]] = defaultdict(list)
+    for subject in spec.subjects:
+        sharing[subject.score, subject.continuous_outcome].append(subject)
+    for place, ((score, truth), subjects) in enumerate(sharing.items()):
+        wanted = wanted_by(spec, subjects, ranks and score is not None)
+        factors = ("weight", f"score{place}", f"error{place}")
+        yield Measure(subjects, score, truth if wanted.has_errors else None, wanted, factors)
 
 
 def _dimensions(spec: Spec) -> Iterator[tuple[str, Span]]:
     """The attributes, then the other columns that figures are broken down by."""
     yield from ((attribute.name, attribute.span) for attribute in spec.attributes)
-    uses: list[tuple[Span, tuple[str, ...], list[Expression]]] = [
-        (each.span, sum(each.across, each.given), [claim.expression for claim in each.group_claims])
-        for each in spec.requirements
-        if each.group_claims
-    ]
-    uses += [(each.span, sum(each.across, each.given), list(each.metrics)) for each in spec.reports]
-    for span, names, expressions in uses:
-        picks = (part for expression in expressions for part in walk(expression) if isinstance(part, Pick))
-        for name in (*names, *(dimension for pick in picks for dimension, _ in pick.scope)):
-            if not spec.attribute(name):
-                yield name, span
+    statements: list[Requirement | Report] = [*spec.requirements, *spec.reports]
+    for each in statements:
+        if each.expressions:
+            names = (*each.given, *chain(*each.across), *chain(*map(picked_by, each.expressions)))
+            yield from ((name, each.span) for name in names if not spec.attribute(name))

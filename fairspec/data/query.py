@@ -67,9 +67,10 @@ def listing_query(plan: Plan, reading: Reading, rows: Selected, listing: Listing
     """
     classes, listed = _Classes(plan, reading, rows), rows.fields[len(reading.places) :]
     shown = {"class_id": classes.id, "row_place": "row_place"}
-    for role, name in (("weight", plan.weight), ("score", None if plan.is_rating else plan.score)):
+    amounts = {each.factors[1]: each.score.column for each in plan.measures if each.score and not each.score.levels}
+    for factor, name in {"weight": plan.weight, **amounts}.items():
         if name:
-            shown[role] = f"coalesce({classes.number(name)}, {_NAN})"
+            shown[factor] = f"coalesce({classes.number(name)}, {_NAN})"
     tests, ending = ["true"], ""
     if listing.classes and not all(listing.classes.values()):
         are_few_wanted = sum(listing.classes.values()) * 2 < len(listing.classes)
@@ -192,31 +193,41 @@ class _Classes:
             self._key(f"{side}{index}", f"CASE WHEN {left} = {right} AND order{index} IS NULL THEN {text} END")
 
     def _amounts(self) -> None:
-        plan, roles = self._plan, []
-        for role, name in (("weight", plan.weight), ("score", plan.score)):
-            if name and plan.columns[name].grain == "number":
-                number = self.number(name)
-                self._key(f"{role}_power", f"CASE WHEN bucket{number[1:]} IS NOT NULL THEN {power_of(number)} END")
-                self._steps.add(_DIGITS, f"{role}_digits", digits_of(number, f"{role}_power"))
-                roles.append(role)
-        if plan.score and plan.truth and not plan.is_rating:
-            score, truth = self.number(plan.score), self.number(plan.truth)
-            # The last digit of a difference is no finer than that of its larger side.
-            larger = power_of(f"greatest(abs({score}), abs({truth}))", DIGITS - 1)
-            self._key("error_power", f"CASE WHEN {score} - {truth} IS NOT NULL THEN {larger} END")
-            self._steps.add(_DIGITS, "error_digits", digits_of(f"({score} - {truth})", "error_power"))
-            self._key("error_sign", "sign(error_digits)", _SIGNS)
-            self._key("error_length", f"{power_of('error_digits', 1)} + 1", _SIGNS)
-            roles.append("error")
-        totals = sums_of(plan.wanted.terms, roles, self._dialect.wide_integer)
-        if plan.wanted.has_ranks:
+        plan = self._plan
+        totals: dict[str, str] = {}
+        weights = self._factor("weight", plan.weight)
+        for measure in plan.measures:
+            _, score, error = measure.factors
+            summed = weights + self._factor(score, measure.score.column if measure.score else None)
+            if measure.score and measure.truth and not measure.score.levels:
+                summed += self._error(error, self.number(measure.score.column), self.number(measure.truth.column))
+            totals |= sums_of(measure.wanted.terms, measure.factors, summed, self._dialect.wide_integer)
+            if measure.wanted.has_ranks and measure.score and score in summed:
+                self.sums[f"{score}_list"] = f"array_agg(coalesce({self.number(measure.score.column)}, 0))"
+        if any(measure.wanted.has_ranks for measure in plan.measures):
             # Lists come back as arrays, among which a wide integer would lose digits.
             totals = {name: _text(total) for name, total in totals.items()}
-            if plan.score and "score" in roles:
-                totals["score_list"] = f"array_agg(coalesce({self.number(plan.score)}, 0))"
-            if "weight" in roles:
+            if weights:
                 totals["weight_list"] = "array_agg(weight_digits)"
         self.sums |= totals
+
+    def _factor(self, factor: str, column: str | None) -> list[str]:
+        """Its name, if SQL sums it."""
+        if not column or self._plan.columns[column].grain != "number":
+            return []
+        number = self.number(column)
+        self._key(f"{factor}_power", f"CASE WHEN bucket{number[1:]} IS NOT NULL THEN {power_of(number)} END")
+        self._steps.add(_DIGITS, f"{factor}_digits", digits_of(number, f"{factor}_power"))
+        return [factor]
+
+    def _error(self, factor: str, score: str, truth: str) -> list[str]:
+        # The last digit of a difference is no finer than that of its larger side.
+        larger = power_of(f"greatest(abs({score}), abs({truth}))", DIGITS - 1)
+        self._key(f"{factor}_power", f"CASE WHEN {score} - {truth} IS NOT NULL THEN {larger} END")
+        self._steps.add(_DIGITS, f"{factor}_digits", digits_of(f"({score} - {truth})", f"{factor}_power"))
+        self._key(f"{factor}_sign", f"sign({factor}_digits)", _SIGNS)
+        self._key(f"{factor}_length", f"{power_of(f'{factor}_digits', 1)} + 1", _SIGNS)
+        return [factor]
 
     def _shape(self, fields: Sequence[Field]) -> None:
         """Whether the row is empty, is a note, or has one cell of words and nothing else."""

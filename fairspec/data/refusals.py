@@ -1,5 +1,6 @@
 """The wording of data errors: the column, the values, a row, and each reading that would mend it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -7,11 +8,12 @@ from fairspec.data.classify import Classifier, NonconformingError, Problem
 from fairspec.data.plan import Column
 from fairspec.data.relation import Relation
 from fairspec.data.tally import Tally, text_of
-from fairspec.diagnostics import Diagnostic, diagnose
+from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import closest, code_listing, counted
 from fairspec.model.conditions import ColumnPair, Condition, InGroups, IsMissing, Logic, OneOf, Ordered, Truth, one_of
-from fairspec.model.spec import Label, Spec
+from fairspec.model.spec import Spec
 from fairspec.model.values import backticked, quoted, value_of
+from fairspec.model.variables import Indicator
 
 _MOST_READINGS = 4
 _SPELLINGS = {
@@ -31,11 +33,13 @@ class _Breach:
 def faults_in(numbered: Iterable[Tally], classifier: Classifier, path: str | None) -> list[Diagnostic]:
     """One diagnostic for each problem that some row has."""
     breaches: dict[Problem, _Breach] = {}
-    decisions = set()
+    decisions: dict[Span | None, set[str | None]] = defaultdict(set)
     for tally in numbered:
         try:
             if all(classifier.filtered(tally)):
-                decisions.add(classifier.place(tally).decision)
+                values = classifier.place(tally).values
+                for each in classifier.spec.decisions:
+                    decisions[each.span].add(values[each.name])
         except NonconformingError as error:
             breach = breaches.setdefault(error.problem, _Breach(tally.first_row))
             breach.rows += tally.rows
@@ -43,7 +47,7 @@ def faults_in(numbered: Iterable[Tally], classifier: Classifier, path: str | Non
             breach.texts |= dict.fromkeys(text or "" for text in (map(text_of, ends) if ends else [error.text]))
     found = []
     for problem, breach in breaches.items():
-        message, advice = _wording(problem, list(breach.texts), classifier, are_decided_alike=len(decisions) < 2)
+        message, advice = _wording(problem, list(breach.texts), classifier, len(decisions[problem.span]) < 2)
         why = whereabouts(breach.first_row, breach.rows, path)
         found.append(diagnose(problem.rule, message, problem.span, why=why, help=advice, path=path))
     return found
@@ -106,29 +110,30 @@ def _wording(
             advice = ["if it is a score, give the real range with `in LOW..HIGH`, or write `in any`"]
             advice += [f"if it is a code for no score, add {as_missing}"] * is_one_code
             return f"{holds}, outside the score's range {problem.wanted}", advice
-    for keyword, label in (("outcome", spec.outcome), ("decision", spec.decision)):
-        if label and label.span == problem.span and label.condition == Truth(problem.column):
-            return f"{holds}, not yes or no", list(_for_yes_or_no(keyword, label, classifier, as_missing))
+    for indicator in spec.indicators:
+        if indicator.span == problem.span and indicator.condition == Truth(problem.column):
+            keyword = "decision" if indicator in spec.decisions else "outcome"
+            return f"{holds}, not yes or no", list(_for_yes_or_no(keyword, indicator, classifier, as_missing))
     # `45 kg` and `>60` are values, and calling them missing would drop those who have them.
     may_be_codes = len(texts) <= _MOST_READINGS and not any(letter.isdigit() for text in texts for letter in text)
     advice = [_SPELLINGS.get(problem.wanted, ""), *[f"if that stands for no value, add {as_missing}"] * may_be_codes]
     return f"{holds}, not {problem.wanted}", advice
 
 
-def _for_yes_or_no(keyword: str, label: Label, classifier: Classifier, as_missing: str) -> Iterator[str]:
-    assert isinstance(label.condition, Truth)
-    column = label.condition.column
+def _for_yes_or_no(keyword: str, indicator: Indicator, classifier: Classifier, as_missing: str) -> Iterator[str]:
+    assert isinstance(indicator.condition, Truth)
+    column = indicator.condition.column
     held = classifier.columns[column]
     values = list(dict.fromkeys(held.present[text] for text in sorted(held.present, key=lambda t: (-held.held[t], t))))
     yes, others = ([each.text for each in values if each.truth is truth] for truth in (True, None))
     has_yes_and_no = bool(yes) and len(yes) + len(others) < len(values)
     readings = [yes, yes + others] if has_yes_and_no else [*filter(None, [yes]), *([each] for each in others)]
     if len(others) > _MOST_READINGS:
-        line = _declared(keyword, label, f"{backticked(column)} in {{ VALUE, ... }}")
+        line = _declared(keyword, indicator, f"{backticked(column)} in {{ VALUE, ... }}")
         yield f"say which values are a yes, as in `{line}`"
         return
     for texts in readings:
-        line = _declared(keyword, label, one_of(column, texts))
+        line = _declared(keyword, indicator, one_of(column, texts))
         yield f"if {code_listing(texts, 'or')} is a yes, and nothing else is, write `{line}`"
     if has_yes_and_no:
         yield f"if {code_listing(others, 'or')} stands for no value, add {as_missing}"
@@ -140,18 +145,19 @@ def _for_no_value(problem: Problem, spec: Spec, are_decided_alike: bool) -> Iter
     if problem.wanted == "weight":
         yield f"fill the weights in; if those rows stand for nobody, add `where {present}`"
         return
-    if problem.wanted == "decision" and spec.decision and not _has_alternatives(spec.decision.condition):
-        condition = _written(spec.decision.condition, spec)
-        yield f"if those people got a no, write `{_declared('decision', spec.decision, f'{present} and {condition}')}`"
-        yield f"if they got a yes, write `{_declared('decision', spec.decision, f'{absent} or {condition}')}`"
+    decision = next((each for each in spec.decisions if each.span == problem.span), None)
+    if decision and not _has_alternatives(decision.condition):
+        condition = _written(decision.condition, spec)
+        yield f"if those people got a no, write `{_declared('decision', decision, f'{present} and {condition}')}`"
+        yield f"if they got a yes, write `{_declared('decision', decision, f'{absent} or {condition}')}`"
     elif problem.wanted == "decision":
         yield f"if those people got a decision, say which with `{absent}` in its condition"
     if not (are_decided_alike and problem.wanted == "decision"):
         yield f"only if nothing was decided about them, add `where {present}`"
 
 
-def _declared(keyword: str, label: Label, condition: str) -> str:
-    return f"{keyword} {backticked(label.name)} = {condition} {label.polarity or ''}".strip()
+def _declared(keyword: str, indicator: Indicator, condition: str) -> str:
+    return f"{keyword} {backticked(indicator.name)} = {condition} {indicator.polarity or ''}".strip()
 
 
 def _has_alternatives(condition: Condition) -> bool:

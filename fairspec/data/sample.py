@@ -71,13 +71,12 @@ def _declared(classifier: Classifier) -> dict[str, Callable[[Placed], Hashable]]
     def group(place: int) -> Callable[[Placed], Hashable]:
         return lambda placed: placed.groups[place]
 
+    def indicator(name: str) -> Callable[[Placed], Hashable]:
+        return lambda placed: placed.values[name]
+
     spec = classifier.spec
     readers = {each.name: group(classifier.plan.dimensions.index(each.name)) for each in spec.attributes if each.groups}
-    if spec.outcome:
-        readers[spec.outcome.name] = lambda placed: placed.outcome
-    if spec.decision:
-        readers[spec.decision.name] = lambda placed: placed.decision
-    return readers
+    return readers | {each.name: indicator(each.name) for each in spec.indicators}
 
 
 def _categories(values: Iterable[Hashable]) -> Variable:

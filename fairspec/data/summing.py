@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any
 
 from fairspec.data.terms import Term
-from fairspec.table.cell import Amount
+from fairspec.table.table import Amount
 
 DIGITS = 15
 LARGEST = 1e280
@@ -33,23 +33,25 @@ def digits_of(number: str, power: str) -> str:
     return f"coalesce(CAST(round({number} * power(10, -{power})) AS BIGINT), 1)"
 
 
-def sums_of(terms: Iterable[Term], roles: Collection[str], wide_integer: str) -> dict[str, str]:
-    """Over the columns `{role}_digits`, for the `roles` that the query has."""
+def sums_of(
+    terms: Iterable[Term], factors: tuple[str, ...], summed: Collection[str], wide_integer: str
+) -> dict[str, str]:
+    """`factors` name the weight, the score and the error. Those that are `summed` have a column `{factor}_digits`."""
 
-    def total(*factors: str) -> str:
-        return f"sum({' * '.join(f'CAST({factor} AS {wide_integer})' for factor in factors)})"
+    def total(*parts: str) -> str:
+        return f"sum({' * '.join(f'CAST({part} AS {wide_integer})' for part in parts)})"
 
     sums = {}
     for term in terms:
-        powers = {role: power for role, power in term._asdict().items() if power and role in roles}
+        powers = {factor: power for factor, power in zip(factors, term, strict=True) if power and factor in summed}
         if not powers:
             continue
         if not term.is_exact:
-            leading = [_leading(role) for role, power in powers.items() for _ in range(power)]
-            sums[term.name] = total(f"CAST(floor({' * '.join(leading)} * 1e{_ROUGH_DIGITS} + 0.5) AS BIGINT)")
+            leading = [_leading(factor, factor == factors[2]) for factor, power in powers.items() for _ in range(power)]
+            sums[term.name(factors)] = total(f"CAST(floor({' * '.join(leading)} * 1e{_ROUGH_DIGITS} + 0.5) AS BIGINT)")
         else:
             for place, products in _parts(powers).items():
-                sums[f"{term.name}_{place}"] = " + ".join(total(*factors) for factors in products)
+                sums[f"{term.name(factors)}_part{place}"] = " + ".join(total(*parts) for parts in products)
     return sums
 
 
@@ -73,29 +75,28 @@ def _parts(powers: Mapping[str, int]) -> dict[int, list[list[str]]]:
     return parts
 
 
-def _leading(role: str) -> str:
+def _leading(factor: str, is_error: bool) -> str:
     """The factor as a double of at most 1."""
-    if role == "error":
-        return "CASE WHEN error_power IS NULL THEN 1e0 ELSE error_digits * power(10, -coalesce(error_length, 0)) END"
-    return f"CASE WHEN {role}_power IS NULL THEN 1e0 ELSE {role}_digits * 1e-{DIGITS} END"
+    scale = f"power(10, -coalesce({factor}_length, 0))" if is_error else f"1e-{DIGITS}"
+    return f"CASE WHEN {factor}_power IS NULL THEN 1e0 ELSE {factor}_digits * {scale} END"
 
 
-def sums_in(row: Mapping[str, Any], terms: Iterable[Term]) -> dict[Term, Amount]:
+def sums_in(row: Mapping[str, Any], terms: Iterable[Term], factors: tuple[str, ...]) -> dict[Term, Amount]:
     """The sums in one row of the result, less the factors that have no power there."""
     sums: dict[Term, Amount] = {}
     for term in terms:
-        name = term.name
+        name = term.name(factors)
         if name in row:
             whole = int(row[name])
-        elif f"{name}_0" in row:
-            whole = sum(int(row.get(f"{name}_{place}", 0)) * _HALF**place for place in range(4))
+        elif f"{name}_part0" in row:
+            whole = sum(int(row.get(f"{name}_part{place}", 0)) * _HALF**place for place in range(4))
         else:
             sums[term] = row["row_count"]
             continue
         exponent = 0 if term.is_exact else -_ROUGH_DIGITS
-        for role, times in zip(Term._fields, term, strict=True):
-            if times and (power := row.get(f"{role}_power")) is not None:
-                length = 0 if term.is_exact else (row["error_length"] or 0) if role == "error" else DIGITS
+        for factor, times in zip(factors, term, strict=True):
+            if times and (power := row.get(f"{factor}_power")) is not None:
+                length = 0 if term.is_exact else row.get(f"{factor}_length", DIGITS) or 0
                 exponent += times * (power + length)
         sums[term] = whole * ten_to(exponent) if exponent >= 0 else Fraction(whole, 10**-exponent)
     return sums

@@ -15,7 +15,7 @@ from fairspec.data.relation import Relation
 from fairspec.data.summing import sums_in, ten_to
 from fairspec.data.terms import Term
 from fairspec.diagnostics import DataError, diagnose
-from fairspec.table.cell import Amount
+from fairspec.table.table import Amount
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?", re.ASCII)
 SOME_WORD, SOME_FIGURE = "(a value)", "(#0)"
@@ -38,7 +38,8 @@ class Tally(NamedTuple):
     """For two columns that are compared and hold numbers or days, two numbers that compare as theirs do."""
     twins: list[tuple[str, str | None, str | None]]
     rows: int
-    sums: dict[Term, Amount]
+    sums: list[dict[Term, Amount]]
+    """For each measure of the plan."""
     summed: list[str]
     class_id: int
     first_row: int
@@ -46,8 +47,7 @@ class Tally(NamedTuple):
     shape: Literal["empty", "note", "lone"] | None
     label: tuple[int, str] | None
     """The place and text of a cell that may label a total, in a column that the spec does not read."""
-    score_list: Any
-    weight_list: Any
+    lists: dict[str, Any]
     weight_unit: Amount
     words: list[tuple[str, str]]
     """Each is a column, and one of the words that `SOME_WORD` stands for there."""
@@ -92,27 +92,28 @@ def _read(rows: list[Row], plan: Plan, reading: Reading) -> Iterator[Tally]:
             for index, text, extent in _stand_ins(rows, place, column):
                 texts[index][name], extents[index][name] = text, extent
         twins += [(name, spelt, f"own{place}_{at}", f"twin{place}_{at}") for at in range(len(reading.own[name]) - 1)]
-    terms = plan.wanted.terms
+    measures = [(each.wanted.terms, each.factors) for each in plan.measures]
+    factors = dict.fromkeys(factor for each in plan.measures for factor in each.factors)
     words = [(name, f"{end}_word{place}") for place, name in enumerate(plan.columns) for end in ("first", "last")]
     words = [(name, key) for name, key in words if rows and key in rows[0]]
-    powers = [(role, f"{role}_power") for role in Term._fields if rows and f"{role}_power" in rows[0]]
+    powers = [(each, f"{each}_power") for each in factors if rows and f"{each}_power" in rows[0]]
+    lists = [(each, f"{each}_list") for each in factors if rows and f"{each}_list" in rows[0]]
     for row, own, extent_by_column in zip(rows, texts, extents, strict=True):
-        summed = [role for role, power in powers if row[power] is not None]
+        summed = [factor for factor, power in powers if row[power] is not None]
         yield Tally(
             own,
             extent_by_column,
             dict(_pairs(row, plan)) if plan.pairs else {},
             [(name, spelt(row[first]), spelt(row[other])) for name, spelt, first, other in twins],
             row["row_count"],
-            sums_in(row, terms),
+            [sums_in(row, *each) for each in measures],
             summed,
             row["class_id"],
             row.get("first_row", 0),
             row.get("last_row", 0),
             row.get("shape"),
             (row["label_place"], row["label"]) if row.get("label") else None,
-            row.get("score_list") if "score" in summed else None,
-            row.get("weight_list") if "weight" in summed else None,
+            {factor: row[key] for factor, key in lists if factor in summed},
             ten_to(row.get("weight_power") or 0),
             [(name, row[key]) for name, key in words if row[key] and own[name] == SOME_WORD],
         )

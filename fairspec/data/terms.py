@@ -1,13 +1,14 @@
 """What is added up over rows. Each sum is of a product of powers of the weight, the score and the error."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from itertools import product
 from typing import NamedTuple, TypeVar
 
-from fairspec.catalog.expression import Quantity, Total, walk
+from fairspec.catalog.expression import Quantity, totals_in
 from fairspec.model.spec import Spec
-from fairspec.table.cell import Amount
+from fairspec.model.variables import Subject
+from fairspec.table.table import Amount
 
 Key = TypeVar("Key")
 Pair = tuple[Quantity, Quantity]
@@ -20,10 +21,10 @@ class Term(NamedTuple):
     score: int = 0
     error: int = 0
 
-    @property
     @cache  # noqa: B019 - there are few terms
-    def name(self) -> str:
-        return f"sum{self.weight}{self.score}{self.error}"
+    def name(self, factors: tuple[str, ...]) -> str:
+        """Of its column in SQL, where the weight, the score and the error go by these names."""
+        return "_".join(["sum", *(f"{factor}_{power}" for factor, power in zip(factors, self, strict=True) if power)])
 
     @property
     def is_exact(self) -> bool:
@@ -45,7 +46,7 @@ _TERMS: dict[Quantity, Term] = {
 
 
 class Wanted(NamedTuple):
-    """The quantities that a spec needs."""
+    """The quantities that are needed of one score."""
 
     quantities: frozenset[Quantity]
     is_survey: bool
@@ -73,12 +74,12 @@ def _read(recipes: list[tuple[Key, Term, bool]], terms: Mapping[Term, Amount]) -
     return {key: -terms[term] if unsigned and terms[ERROR] < 0 else terms[term] for key, term, unsigned in recipes}
 
 
-def wanted_by(spec: Spec, ranks: bool = False) -> Wanted:
-    expressions = [claim.expression for each in (*spec.requirements, *spec.assumptions) for claim in each.group_claims]
-    expressions += [metric for report in spec.reports for metric in report.metrics]
-    read = {part.quantity for each in expressions for part in walk(each) if isinstance(part, Total)}
+def wanted_by(spec: Spec, subjects: Collection[Subject], ranks: bool) -> Wanted:
+    """For subjects that share their score."""
+    expressions = [expression for each in spec.measuring if each.subject in subjects for expression in each.expressions]
+    read = {total.quantity for each in expressions for total in totals_in(each)}
     quantities: set[Quantity] = {"mass", *read}
-    if spec.score:
+    if any(each.score for each in subjects):
         quantities.add("score")
     if ranks:
         quantities.add("ordered_pairs")

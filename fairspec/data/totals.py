@@ -14,7 +14,7 @@ from fairspec.data.values import texts_held
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.model.spec import Spec
 from fairspec.model.values import backticked, fold, quoted, value_of
-from fairspec.table.cell import Amount
+from fairspec.table.table import Amount
 
 RULE = "ambiguous-row"
 _OF_A_VALUE = "total of a value"
@@ -101,7 +101,7 @@ class Sorter:
         if (
             are_many
             and rows < everyone
-            and (self._spec.decision or self._spec.score)
+            and (self._spec.decisions or self._spec.scores)
             and all(map(self._conforms, empty))
         ):
             tests = " or ".join(f"{backticked(name)} is not missing" for name in self._plan.columns)
@@ -232,7 +232,8 @@ class Sorter:
     def _add_up(self, rows: Iterable[Tally], parts: Sequence[Tally]) -> bool:
         """Whether each stands for as many people as the other rows that have the values which it has."""
         plan, people = self._plan, self._classifier.people
-        names = [name for name in plan.columns if name not in (plan.weight, plan.score, plan.truth)]
+        summed = [each.column for measure in plan.measures for each in (measure.score, measure.truth) if each]
+        names = [name for name in plan.columns if name not in (plan.weight, *summed)]
         held = {name: {value_of(part.texts[name] or "") for part in parts} - {value_of("")} for name in names}
         totals: Counter[tuple[tuple[str, object], ...]] = Counter()
         for tally in rows:

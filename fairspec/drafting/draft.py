@@ -14,8 +14,9 @@ from fairspec.diagnostics.wording import closest, code_listing, exact, percent
 from fairspec.drafting import guessing
 from fairspec.drafting.guessing import Column
 from fairspec.language.loading import parse
-from fairspec.model.spec import Attribute, Spec, Waiver
+from fairspec.model.spec import Spec, Waiver
 from fairspec.model.values import backticked, fold, quoted
+from fairspec.model.variables import Attribute
 from fairspec.table.table import CellTable
 
 _GUESSED = "  # guessed: check this"

@@ -1,9 +1,10 @@
 """The groups that a spec expects, and that have no rows."""
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.events import Scope
 from fairspec.model.conditions import InGroups, IsMissing, OneOf, Test, holds
-from fairspec.model.spec import Attribute, Spec
+from fairspec.model.spec import Spec
 from fairspec.model.values import fold, value_of
+from fairspec.model.variables import Attribute
 from fairspec.table.table import CellTable
 
 

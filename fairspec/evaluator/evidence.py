@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairspec.catalog.expression import BIN, Scope
+from fairspec.catalog.events import BIN, Scope, without_bin
 from fairspec.catalog.metrics import BASE_RATE, METRICS
 from fairspec.data.counting import Counts
 from fairspec.data.options import ReadOptions
@@ -59,18 +59,18 @@ class Evidence:
 
     def counts_hash(self) -> str:
         cells = self.counts.table.cells.items()
-        sums = [(tuple(cell), sorted((name, str(amount)) for name, amount in of.items())) for cell, of in cells]
+        sums = [(sorted(cell), sorted((name, str(amount)) for name, amount in of.items())) for cell, of in cells]
         return hashlib.sha256(ascii(sums).encode()).hexdigest()
 
     def calibration(self, most: int) -> tuple[list[Curve], int]:
         """Everyone's curve, then the `most` groups that depart furthest from it; and how many groups there are."""
         table, spec, rate = self.counts.table, self.spec, BASE_RATE
-        if not (spec.score and spec.outcome) or len(spec.bins) < 2:
+        if not table.subject.outcome or len(table.subject.bins) < 2:
             return [], 0
         rates: dict[Scope, dict[str, float]] = defaultdict(dict)
         for dimensions in [(), *((each.name,) for each in spec.attributes)]:
             for scope in table.scopes((*dimensions, BIN)):
-                group = tuple(pair for pair in scope if pair[0] != BIN)
+                group = without_bin(scope)
                 is_shown = is_judged(table, group) and (table.sample or table).size(scope) >= FEWEST_PEOPLE
                 if is_shown and (value := table.value(rate, scope)) is not None:
                     rates[group][dict(scope)[BIN]] = float(value)
@@ -85,7 +85,7 @@ class Evidence:
 
         def curve(group: Scope, values: dict[str, float]) -> Curve:
             points = []
-            for each in (each for each in spec.bins if each.name in values):
+            for each in (each for each in table.subject.bins if each.name in values):
                 scope = _in_bin(group, each.name)
                 _, low, high = intervals.method(rate)(scope, intervals.tail())
                 mean = table.value(METRICS["mean_score"].named, scope)

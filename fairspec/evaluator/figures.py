@@ -3,7 +3,8 @@
 from collections import defaultdict
 from fractions import Fraction
 
-from fairspec.catalog.expression import BIN, EVERYONE, Named, Scope, named_metrics, needs, scopes_read
+from fairspec.catalog.events import BIN, EVERYONE, Scope, projected, without_bin
+from fairspec.catalog.expression import Named, named_metrics, scopes_read
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import DataError
 from fairspec.evaluator.report import Figure, GroupFigures
@@ -11,16 +12,14 @@ from fairspec.model.claims import GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.model.values import value_of
 from fairspec.stats.intervals import Intervals, finite
-from fairspec.table.judge import is_judged, stratum_of
+from fairspec.table.judge import is_judged
 from fairspec.table.limits import too_many_figures
 from fairspec.table.table import CellTable, approximate
-
-_ALWAYS_SHOWN = ("selection_rate", "base_rate")
 
 
 def refuse_too_many_figures(table: CellTable, path: str | None) -> None:
     """Those that are shown, and those that are judged."""
-    spec, shown = table.spec, len(_metrics(table.spec))
+    spec, shown = table.spec.about(table.subject), len(_metrics(table))
     asked = [(grouping + layers, shown) for grouping, layers in _breakdowns(spec)]
     for each in (*spec.requirements, *spec.assumptions):
         asked += [(grouping + _layers(each, claim), 1) for claim in each.group_claims for grouping in each.across]
@@ -31,16 +30,16 @@ def refuse_too_many_figures(table: CellTable, path: str | None) -> None:
 def group_figures(intervals: Intervals, empty: list[Scope]) -> tuple[GroupFigures, ...]:
     """Everyone comes first. `empty` are groups to show although they have no rows."""
     table = intervals.table
-    metrics = _metrics(table.spec)
+    metrics = _metrics(table)
     entries: dict[Scope, GroupFigures] = {}
-    for grouping, given in _breakdowns(table.spec):
+    for grouping, given in _breakdowns(table.spec.about(table.subject)):
         scopes = table.scopes(grouping + given)
         scopes += [scope for scope in empty if (scope[0][0],) == grouping + given]
         strata: dict[Scope, list[Scope]] = defaultdict(list)
-        for scope in ordered(scopes, given + grouping, table.spec):
-            strata[stratum_of(scope, given)].append(scope)
+        for scope in ordered(scopes, given + grouping, table):
+            strata[projected(scope, given)].append(scope)
         for layer, peers in strata.items():
-            stratum = tuple(pair for pair in layer if pair[0] != BIN)
+            stratum = without_bin(layer)
             judged = {scope for scope in peers if table.size(scope) and is_judged(table, scope, stratum)}
             figures = {metric.name: _figures(metric, peers, judged, grouping, intervals) for metric in metrics}
             for scope in peers:
@@ -61,9 +60,10 @@ def group_dict(scope: Scope, order: Grouping) -> dict[str, str]:
     return {"score bin" if name == BIN else name: values[name] for name in (*order, *values) if name in values}
 
 
-def _metrics(spec: Spec) -> list[Named]:
-    declared = {need for need, label in (("outcome", spec.outcome), ("decision", spec.decision)) if label}
-    metrics = [METRICS[name].named for name in _ALWAYS_SHOWN if needs(METRICS[name].formula) <= declared]
+def _metrics(table: CellTable) -> list[Named]:
+    spec = table.spec.about(table.subject)
+    always = {"selection_rate": table.subject.decision, "base_rate": table.subject.outcome}
+    metrics = [METRICS[name].named for name, declared in always.items() if declared]
     for requirement in spec.requirements:
         metrics += [metric for claim in requirement.group_claims for metric in named_metrics(claim.expression)]
     metrics += [metric for report in spec.reports for metric in report.metrics]
@@ -91,10 +91,10 @@ def _layers(requirement: Requirement, claim: GroupClaim) -> Grouping:
     return requirement.given + ((BIN,) if isinstance(claim, Parity) and claim.in_each_bin else ())
 
 
-def ordered(scopes: list[Scope], dimensions: Grouping, spec: Spec) -> list[Scope]:
+def ordered(scopes: list[Scope], dimensions: Grouping, table: CellTable) -> list[Scope]:
     """Listed groups and bins keep the spec's order; then come numbers by size, and text by the alphabet."""
-    listed = {each.name: [group.name for group in each.groups] for each in spec.attributes}
-    listed[BIN] = [each.name for each in spec.bins]
+    listed = {each.name: [group.name for group in each.groups] for each in table.spec.attributes}
+    listed[BIN] = [each.name for each in table.subject.bins]
     ranks = {(dimension, name): rank for dimension, names in listed.items() for rank, name in enumerate(names)}
 
     def place(pair: tuple[str, str]) -> tuple[int, Fraction | int, str]:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
-from fairspec.catalog.expression import Named, Number, Pick, Scope, named_metrics, needs, scopes_read
+from fairspec.catalog.events import DECISION, Scope
+from fairspec.catalog.expression import Named, Number, Pick, named_metrics, needs, scopes_read
 from fairspec.diagnostics.wording import listing
 from fairspec.evaluator.coverage import shortfall
 from fairspec.evaluator.figures import group_dict, ordered
@@ -33,9 +34,9 @@ def unmeasured(requirement: Requirement, verdict: Verdict, reason: str | None) -
     )
 
 
-def only_decision(table: CountedTable) -> bool | None:
+def only_decision(table: CountedTable) -> str | None:
     """The decision that everyone has, if there is just one."""
-    decisions = {cell.decision for cell, sums in table.cells.items() if sums["mass"]}
+    decisions = {cell.get(DECISION) for cell, sums in table.cells.items() if sums["mass"]}
     return decisions.pop() if len(decisions) == 1 else None
 
 
@@ -124,7 +125,7 @@ def _comparison(
         metric=_metric_of(claim),
         across=grouping,
         coverage=approximate(covered[0].share),
-        failing=tuple(group_dict(scope, table.dimensions) for scope in ordered(failing, dimensions, spec) if scope),
+        failing=tuple(group_dict(scope, table.dimensions) for scope in ordered(failing, dimensions, table) if scope),
     )
     if not supports:
         return comparison
@@ -178,7 +179,8 @@ def _measurement(finding: Finding, intervals: Intervals) -> dict[str, object]:
         measure, must_be = "value", claim.symbol.translate(str.maketrans("<>", "><")) if is_reversed else claim.symbol
         limit = table.value(claim.left if is_reversed else claim.right, finding.groups[0])
     else:
-        measure, limit, must_be = ("gap", claim.within, "<=") if claim.ratio is None else ("ratio", claim.ratio, ">=")
+        measure, must_be = ("gap", "<=") if claim.ratio is None else ("ratio", ">=")
+        limit = claim.limit
         if finding.worst and (test := intervals.selection_test(claim.metric)):
             z, p = test.between(*(scope for scope, _ in finding.worst))
     return {

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.events import Scope
 from fairspec.data.counting import Counts, count
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
@@ -67,20 +67,23 @@ def count_and_judge(
         scoring.verify(counts.people, counts.path)
     else:
         counts = count(spec, data, options, choose, columns=columns)
-    refuse_too_many_figures(counts.table, counts.path)
-    empty, intervals = empty_groups(counts.table), Intervals(counts.table)
+    for table in counts.tables.values():
+        refuse_too_many_figures(table, counts.path)
+    empty = empty_groups(counts.table)
+    intervals = {subject: Intervals(table) for subject, table in counts.tables.items()}
+    about = dict(zip(spec.subjects, intervals.values(), strict=True))
 
     def result(requirement: Requirement) -> RequirementResult:
         if audits and counts.people and is_for_rows(requirement):
-            return audited(audits, requirement, counts.people, intervals)
+            return audited(audits, requirement, counts.people, about[requirement.subject])
         return (
             audit.result_of(requirement)
             if audit and is_for_graph(requirement)
-            else result_of(requirement, intervals, empty)
+            else result_of(requirement, about[requirement.subject], empty)
         )
 
     results = tuple(map(result, spec.requirements))
-    judged, beliefs = list(zip(spec.requirements, results, strict=True)), list(compare_beliefs(intervals))
+    judged, beliefs = list(zip(spec.requirements, results, strict=True)), list(compare_beliefs(spec, about))
     skipped = tuple(skipped_in(spec, results, beliefs))
     verdicts: list[Verdict] = [result.verdict for result in results]
     verdicts += ["inconclusive" for each in skipped if each.blocking]
@@ -89,14 +92,18 @@ def count_and_judge(
         *(scoring.diagnostics if scoring else ()),
         *counts.waived,
         *_diagnostics(spec, counts, empty),
-        *one_decision(counts.table, unfailed),
+        *(d for s, each in about.items() for d in one_decision(each.table, [r for r in unfailed if r.subject == s])),
         *unknown_dropped(spec, counts.ledger),
-        *(warning for each in spec.requirements for warning in excused_groups(each, intervals)),
+        *(warning for each in spec.requirements for warning in excused_groups(each, about[each.subject])),
         *worldview_warnings(spec),
-        *inversion(intervals),
-        *unattainable(counts.table, [each for each, result in judged if result.verdict == "fail"]),
+        *(d for each in about.values() for d in inversion(each)),
+        *(
+            d
+            for t in counts.tables.values()
+            for d in unattainable(t, [each for each, result in judged if result.verdict == "fail"])
+        ),
         *(each.contradiction for each in beliefs if each.contradiction),
-        *reversals(counts.table),
+        *(d for t in counts.tables.values() for d in reversals(t)),
         *(noise_warning(each, result) for each, result in judged if result.noisy and not spec.confidence),
     ]
     if audit and counts.sample:
@@ -112,9 +119,9 @@ def count_and_judge(
         spec=spec.path,
         title=spec.title,
         data=counts.path,
-        confidence=float(intervals.level),
+        confidence=float(about[spec.subjects[0]].level),
         rows=Rows(read=ledger.read.rows, filtered=ledger.read.rows - ledger.kept.rows, used=ledger.kept.rows),
-        groups=group_figures(intervals, empty),
+        groups=tuple(g for each in about.values() for g in group_figures(each, empty)),
         requirements=results,
         ledger=ledger,
         left_out=tuple(each for each in ledger.lacking if not each.group or each.of == "outcomes"),

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from fairspec.evaluator.lints.beliefs import Comparison
 from fairspec.evaluator.report import RequirementResult, Skipped
 from fairspec.model.claims import Counterfactual, Unawareness
-from fairspec.model.spec import Located, Requirement, Spec
+from fairspec.model.spec import Requirement, Spec
+from fairspec.model.variables import Located
 
 
 def is_for_rows(requirement: Requirement) -> bool:

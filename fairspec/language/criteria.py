@@ -57,21 +57,21 @@ class Criteria:
     def claims(
         self, criterion: Criterion, node: Node, clauses: Clauses, across: tuple[Grouping, ...]
     ) -> tuple[Claim, ...]:
-        spec, within = self._declared, amount_of(clauses, "within")
+        spec, subject, within = self._declared, self._metrics.subject, amount_of(clauses, "within")
         if criterion.kind in ("parity", "ceiling"):
             return self._comparisons(criterion, node, clauses, across)
-        if spec.decision is None and spec.score is None:
+        if subject.treatment is None:
             message = f"`{criterion.name}` needs a decision or a score"
             failure = error("undeclared", message, node.span, help="add `decision COLUMN` or `score COLUMN`")
             raise self._errors.unless_explained("decision", self._errors.unless_explained("score", failure))
         if criterion.kind != "individual" and (spec.graph or criterion.kind != "sensitivity"):
-            require_nodes(spec, criterion, across, node.span, self._errors)
+            require_nodes(spec, subject.treatment.name, criterion, across, node.span, self._errors)
         if criterion.kind == "unawareness":
             return (Unawareness(),)
         if criterion.kind == "counterfactual":
-            if within is not None and spec.decision:
+            if within is not None and subject.decision:
                 share_of(clauses["within"].nodes()[0], "the share of decisions that flip")
-            return (Counterfactual(allowed_nodes(spec, clauses.get("allowing"), across), within),)
+            return (Counterfactual(allowed_nodes(spec, subject, clauses.get("allowing"), across), within),)
         excepted = share_of(clauses["except"].nodes()[0], "a share") if "except" in clauses else Fraction(0)
         distance = amount_of(clauses, "distance")
         if within is None or (criterion.kind == "individual" and distance is None):
@@ -110,7 +110,8 @@ class Criteria:
             require_reference(self._dimensions, across, clauses["versus"].span, "`versus reference`")
         if any("reference" in needs(metric) for metric in metrics):
             require_reference(self._dimensions, across, node.span, "this metric")
-        if criterion.in_each_bin and not (self._declared.score and self._declared.score.extent):
+        score = self._metrics.subject.score
+        if criterion.in_each_bin and not (score and score.extent):
             advice = "declare it as `score COLUMN in LOW..HIGH`, or as a rating"
             failure = error("undeclared", f"`{criterion.name}` needs a score with bins", node.span, help=advice)
             raise self._errors.unless_explained("score", failure)

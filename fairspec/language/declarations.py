@@ -12,8 +12,8 @@ from fairspec.model.conditions import (
     OneOf,
     Ordered,
 )
-from fairspec.model.spec import Attribute, Score
 from fairspec.model.values import Value, quoted, value_of
+from fairspec.model.variables import Attribute, Score
 
 
 def column_bound(statement: Node) -> str:

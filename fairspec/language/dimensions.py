@@ -4,8 +4,9 @@ from fairspec.diagnostics import Span
 from fairspec.language.declarations import group_named
 from fairspec.language.reading import Errors, error, name_of, unknown
 from fairspec.language.syntax.tree import Node, Token
-from fairspec.model.spec import Attribute, Grouping
+from fairspec.model.spec import Grouping
 from fairspec.model.values import Value, backticked, fold, quoted, value_of
+from fairspec.model.variables import Attribute
 
 
 class Dimensions:

@@ -11,8 +11,8 @@ from fairspec.language.dimensions import Dimensions
 from fairspec.language.limits import MOST_TERMS
 from fairspec.language.reading import Errors, error, name_of, number_of, repeated, unknown, value_in
 from fairspec.language.syntax.tree import Node
-from fairspec.model.spec import Spec
 from fairspec.model.values import backticked
+from fairspec.model.variables import Subject
 
 _HOW_TO_DECLARE = {
     "outcome": ("a yes-or-no outcome", "outcome COLUMN"),
@@ -79,8 +79,8 @@ def _too_long(span: Span) -> SpecError:
 class Metrics:
     """Looks metrics up, and checks that the spec declares what each one needs."""
 
-    def __init__(self, declared: Spec, statements: list[Node], dimensions: Dimensions, errors: Errors) -> None:
-        self._declared, self._dimensions, self._errors = declared, dimensions, errors
+    def __init__(self, subject: Subject, statements: list[Node], dimensions: Dimensions, errors: Errors) -> None:
+        self.subject, self._dimensions, self._errors = subject, dimensions, errors
         self.statements: dict[str, Node] = {}
         self._own: dict[str, tuple[Named, int] | None] = {}
         self._open: list[str] = []
@@ -156,25 +156,25 @@ class Metrics:
         return self._defined(name, self.statements[name].span)
 
     def _built_in(self, metric: Metric, span: Span, asked_by: str) -> Named:
-        spec = self._declared
+        subject = self.subject
         present = {
-            "outcome": spec.outcome,
-            "decision": spec.decision,
-            "score": spec.score,
-            "continuous outcome": spec.continuous_outcome,
+            "outcome": subject.outcome,
+            "decision": subject.decision,
+            "score": subject.score,
+            "continuous outcome": subject.continuous_outcome,
         }
         for need, (words, example) in _HOW_TO_DECLARE.items():
             if need in needs(metric.formula) and present[need] is None:
                 failure = error("undeclared", f"`{asked_by}` needs {words}", span, help=f"add `{example}`")
                 raise self._errors.unless_explained(example.split()[0], failure)
-        if metric.needs_probability and spec.score and spec.score.extent != RATE:
+        if metric.needs_probability and subject.score and subject.score.extent != RATE:
             message = f"`{asked_by}` needs a score that is a probability, in 0..1"
             advice = "`test_fairness` compares the groups at each level of any other score"
             raise error("misuse", message, span, help=advice)
-        if metric.if_adverse is None or spec.decision is None:
+        if metric.if_adverse is None or subject.decision is None:
             return metric.named
-        if spec.decision.polarity is None:
-            place, name = spec.decision.span, backticked(spec.decision.name)
+        if subject.decision.polarity is None:
+            place, name = subject.decision.span, backticked(subject.decision.name)
             end = Span(place.path, place.end_line, place.end_column, place.end_line, place.end_column, "")
             raise error(
                 "undeclared",
@@ -183,4 +183,4 @@ class Metrics:
                 help="end the `decision` line with `favorable` or `adverse`",
                 fixes=[Fix(f"mark it {word}", end, f" {word}", safe=False) for word in ("favorable", "adverse")],
             )
-        return Named(metric.name, metric.if_adverse) if spec.decision.polarity == "adverse" else metric.named
+        return Named(metric.name, metric.if_adverse) if subject.decision.polarity == "adverse" else metric.named

@@ -14,10 +14,10 @@ from fairspec.language.expressions import read_arithmetic
 from fairspec.language.limits import MOST_EDGES
 from fairspec.language.reading import Errors, error, name_of, repeated, unknown
 from fairspec.language.syntax.tree import Node, Token
-from fairspec.model import spec as model
 from fairspec.model.conditions import ColumnPair, Ordered, tests_in
 from fairspec.model.spec import Edge, Equation, Graph, Grouping, NodeValue, Spec
 from fairspec.model.values import backticked, fold, quoted, value_of
+from fairspec.model.variables import Indicator, Subject
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class GraphReader:
         self._edges: dict[tuple[str, str], Edge] = {}
         self._spellings: dict[str, str] = {}
         self._aliases: dict[str, str] = {}
-        self._derived: list[tuple[model.Label, list[str]]] = []
-        for each in filter(None, (*declared.attributes, declared.score, declared.continuous_outcome)):
+        self._derived: list[tuple[Indicator, list[str]]] = []
+        for each in declared.held_in_columns:
             self._aliases[fold(each.name)] = self._aliases.setdefault(fold(each.column), each.name)
-        for label in filter(None, (declared.outcome, declared.decision)):
+        for label in declared.indicators:
             self._place(label)
         self._observed = set(self._aliases.values())
 
-    def _place(self, label: model.Label) -> None:
+    def _place(self, label: Indicator) -> None:
         """A label that only renames a column is that column's node. Any other is a child of the columns it reads."""
         tests = list(tests_in(label.condition))
         columns = [test.column for test in tests] + [test.other for test in tests if isinstance(test, ColumnPair)]
@@ -195,15 +195,15 @@ def _used(equation: Equation) -> dict[str, None]:
     return dict.fromkeys(part.node for part in walk(equation.expression) if isinstance(part, NodeValue))
 
 
-def require_nodes(spec: Spec, criterion: Criterion, across: tuple[Grouping, ...], span: Span, errors: Errors) -> None:
+def require_nodes(
+    spec: Spec, target: str, criterion: Criterion, across: tuple[Grouping, ...], span: Span, errors: Errors
+) -> None:
     """Nothing passes by being left out of the graph."""
     if spec.graph is None:
         advice = "add `causal { ... }`, with an edge from each input to the decision"
         failure = error("undeclared", f"`{criterion.name}` needs a causal graph", span, help=advice)
         raise errors.unless_explained("causal", failure)
-    target = spec.decision or spec.score
-    assert target is not None
-    for name in dict.fromkeys([*(name for grouping in across for name in grouping), target.name]):
+    for name in dict.fromkeys([*(name for grouping in across for name in grouping), target]):
         if spec.graph.node(name) is None:
             meant = closest(name, spec.graph.nodes)
             advice = f"did you mean `{name}` where the graph has `{meant}`?" if meant else "add it, with its edges"
@@ -211,10 +211,10 @@ def require_nodes(spec: Spec, criterion: Criterion, across: tuple[Grouping, ...]
             errors.add(error("causal-graph", message, span, also=[Label(spec.graph.span, "not in here")], help=advice))
 
 
-def allowed_nodes(spec: Spec, clause: Node | None, across: tuple[Grouping, ...]) -> tuple[str, ...]:
+def allowed_nodes(spec: Spec, subject: Subject, clause: Node | None, across: tuple[Grouping, ...]) -> tuple[str, ...]:
     graph = spec.graph
     assert graph is not None
-    targets = [each.name for each in (spec.decision, spec.score) if each]
+    targets = [each.name for each in (subject.decision, subject.score) if each]
     ends = {graph.node(name) for name in (*targets, *(name for grouping in across for name in grouping))}
     allowed = []
     for token in clause.names if clause else ():

@@ -21,8 +21,8 @@ from fairspec.model.conditions import (
     group_of,
     tests_in,
 )
-from fairspec.model.spec import Attribute, ContinuousOutcome, Label, Polarity, Score
 from fairspec.model.values import Value, fold, quoted, shortenings, value_of
+from fairspec.model.variables import Attribute, ContinuousOutcome, Indicator, Polarity, Score
 
 
 class Conditions:
@@ -35,7 +35,7 @@ class Conditions:
         self._errors = errors
         self._open: list[str] = []
 
-    def label(self, statement: Node) -> Label:
+    def indicator(self, statement: Node) -> Indicator:
         name = statement.names[0]
         definition = statement.node("definition")
         with self._inside(name):
@@ -43,7 +43,7 @@ class Conditions:
         if definition and statement.kind == "decision":
             self._refuse_threshold_outside_range(condition, definition.nodes()[0])
         polarity = statement.node("polarity")
-        return Label(statement.span, name_of(name), condition, cast(Polarity, polarity.text) if polarity else None)
+        return Indicator(statement.span, name_of(name), condition, cast(Polarity, polarity.text) if polarity else None)
 
     def _refuse_threshold_outside_range(self, condition: Condition, node: Node) -> None:
         score = self._score
@@ -87,7 +87,7 @@ class Conditions:
         refuse_blank(node.nodes(), "write `is missing` or `is not missing`")
         word = fold(name_of(node.names[0]))
         label = self._labels.get(word) if word not in self._open else None
-        if label and not label.node("continuous") and self._means_label(node, declared := self.label(label)):
+        if label and not label.node("continuous") and self._means_label(node, declared := self.indicator(label)):
             return self._label_test(node, declared)
         column = self._column(node.names[0])
         if node.kind == "truth":
@@ -116,7 +116,7 @@ class Conditions:
             return self.continuous_outcome(self._labels[word]).column
         return name_of(name)
 
-    def _means_label(self, node: Node, label: Label) -> bool:
+    def _means_label(self, node: Node, label: Indicator) -> bool:
         """After `decision status = status == Hired`, `status != Withdrawn` is still about the column."""
         if node.kind == "truth" or all(fold(test.column) != fold(label.name) for test in tests_in(label.condition)):
             return True
@@ -124,7 +124,7 @@ class Conditions:
         truths = {value_in(value).truth for value in node.nodes()}
         return isinstance(label.condition, Truth) and is_equality and truths in ({True}, {False})
 
-    def _label_test(self, node: Node, label: Label) -> Condition:
+    def _label_test(self, node: Node, label: Indicator) -> Condition:
         if node.kind == "truth":
             return label.condition
         if node.kind == "is_missing":

@@ -1,7 +1,8 @@
 """Reads `require`, `assume` and `report`."""
 
 from fairspec.catalog.criteria import CLAUSES
-from fairspec.catalog.expression import EVERYONE, Expression, Number, needs, scopes_read
+from fairspec.catalog.events import EVERYONE
+from fairspec.catalog.expression import Expression, Number, needs, scopes_read
 from fairspec.diagnostics import Span, SpecError
 from fairspec.language.clauses import (
     CLAUSE_KINDS,
@@ -51,6 +52,7 @@ class Requirements:
         return Requirement(
             Node("", core).span,
             Node("", [part for part in core if part not in (clauses.get("as"), clauses.get("because"))]).text,
+            self._metrics.subject,
             claims,
             across,
             given,
@@ -76,7 +78,7 @@ class Requirements:
                     require_reference(
                         self._dimensions, stated or with_reference or across[-1:], word.span, f"`{word.text}`"
                     )
-        return Report(statement.span, tuple(metrics), across, given)
+        return Report(statement.span, self._metrics.subject, tuple(metrics), across, given)
 
     def _given(self, clauses: Clauses, across: tuple[Grouping, ...]) -> tuple[str, ...]:
         tokens = clauses["given"].names if "given" in clauses else []

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,8 +20,9 @@ from fairspec.language.rebinding import Reach, merged, refuse_added_reference
 from fairspec.language.requirements import Requirements
 from fairspec.language.syntax.tree import Document, Node
 from fairspec.language.tables import read_table, values_tabled
-from fairspec.model.spec import Attribute, BeliefTable, Definition, Filter, Located, Spec
+from fairspec.model.spec import BeliefTable, Definition, Filter, Spec
 from fairspec.model.values import backticked, fold
+from fairspec.model.variables import Attribute, Located, Subject
 
 T = TypeVar("T")
 L = TypeVar("L", bound=Located)
@@ -48,8 +50,9 @@ class _Resolver:
     def resolve(self) -> Spec:
         self._declare()
         spec = self.spec
-        labels = {"outcome": spec.outcome or spec.continuous_outcome, "score": spec.score, "decision": spec.decision}
-        taken = {fold(each.name): what for what, each in labels.items() if each}
+        taken = {fold(each.name): "outcome" for each in (*spec.outcomes, *spec.continuous_outcomes)}
+        taken |= {fold(each.name): "score" for each in spec.scores}
+        taken |= {fold(each.name): "decision" for each in spec.decisions}
         dimensions = Dimensions(list(spec.attributes), taken, self.errors)
         self._believe(dimensions)
         if len(dimensions.named_values) > MOST_ATTRIBUTES:
@@ -74,13 +77,19 @@ class _Resolver:
         outcomes = self._merged(self.statements["outcome"], "the outcome")
         decisions = self._merged(self.statements["decision"], "the decision")
         conditions = Conditions(list(attributes), score, outcomes + decisions, self.errors)
-        is_continuous = any(outcome.node("continuous") for outcome in outcomes)
+        continuous = [each for each in outcomes if each.node("continuous")]
+        outcome = None if continuous else self._first(outcomes, conditions.indicator)
+        continuous_outcome = self._first(continuous, conditions.continuous_outcome)
+        decision = self._first(decisions, conditions.indicator)
+        if score and decision:
+            score = replace(score, thresholds=tuple(score.cuts_in(decision.condition)))
         self._add(
             attributes=attributes,
-            score=score,
-            outcome=None if is_continuous else self._first(outcomes, conditions.label),
-            continuous_outcome=self._first(outcomes, conditions.continuous_outcome) if is_continuous else None,
-            decision=self._first(decisions, conditions.label),
+            outcomes=(outcome,) if outcome else (),
+            continuous_outcomes=(continuous_outcome,) if continuous_outcome else (),
+            scores=(score,) if score else (),
+            decisions=(decision,) if decision else (),
+            subjects=(Subject(outcome, continuous_outcome, score, decision),),
             filters=self._each("where", lambda where: Filter(where.span, conditions.read(where.nodes()[0]))),
             weight=self._only("weight", settings.read_weight),
             min_group=self._only("min_group", settings.read_min_group),
@@ -101,12 +110,11 @@ class _Resolver:
         users = (statement for kind in ("require", "assume", "report") for statement in self.statements[kind])
         given = [token for statement in users for clause in statement.nodes("given") for token in clause.names]
         given_names = {fold(name_of(token)) for token in given}
-        tables = self._each("table", partial(read_table, dimensions=dimensions, given=given_names, errors=self.errors))
+        tables = self._each("table", partial(self._table, dimensions=dimensions, given=given_names))
         for token in given:
             with self.errors.collecting():
                 dimensions.declare(token)
         self._refuse_repeats(tables, lambda table: [(table.kind, frozenset(table.dimensions))], "this table")
-        self._refuse_rates_without_outcome(tables)
         worldviews = self._each("worldview", partial(settings.read_worldview, dimensions=dimensions))
         worldviews = self._distinct(worldviews)
         self._refuse_repeats(worldviews, lambda worldview: worldview.attributes or [None], "the worldview")
@@ -114,16 +122,17 @@ class _Resolver:
             for own in worldviews:
                 if general.span.path in self.reach[own.span.path][:-1]:
                     self.errors.add(repeated("the worldview", own.span, general.span))
+        at_random = self._only("unknown", partial(settings.read_at_random, declared=self.spec, errors=self.errors))
         self._add(
             tables=tables,
             worldviews=worldviews,
-            at_random=self._only("unknown", partial(settings.read_at_random, declared=self.spec, errors=self.errors)),
+            at_random=(at_random,) if at_random else (),
             graph=self._only("causal", lambda block: GraphReader(self.spec, dimensions, self.errors).read(block)),
             waivers=self._each("allow", settings.read_waiver),
         )
 
     def _demand(self, dimensions: Dimensions) -> None:
-        metrics = Metrics(self.spec, self.statements["metric"], dimensions, self.errors)
+        metrics = Metrics(self.spec.subjects[0], self.statements["metric"], dimensions, self.errors)
         reader = Requirements(self.spec, dimensions, metrics, self.errors)
         defining = list(metrics.statements.values())
         self._add(
@@ -181,18 +190,22 @@ class _Resolver:
 
     def _refuse_shared_names(self) -> None:
         spec = self.spec
-        declared = [*spec.attributes, *filter(None, (spec.outcome, spec.continuous_outcome, spec.score, spec.decision))]
-        self._refuse_repeats(declared, lambda each: [fold(each.name)], "this name")  # type: ignore[attr-defined]
+        declared = [*spec.attributes, *spec.outcomes, *spec.continuous_outcomes, *spec.scores, *spec.decisions]
+        self._refuse_repeats(declared, lambda each: [fold(each.name)], "this name")
 
-    def _refuse_rates_without_outcome(self, tables: tuple[BeliefTable, ...]) -> None:
-        for table in tables:
-            if table.kind == "base_rates" and self.spec.outcome is None:
-                message = "base rates need a yes-or-no outcome"
-                failure = error("undeclared", message, table.span, help="add `outcome COLUMN`")
-                self.errors.add(self.errors.unless_explained("outcome", failure))
+    def _table(self, statement: Node, dimensions: Dimensions, given: set[str]) -> BeliefTable:
+        table = read_table(statement, dimensions, given, self.errors)
+        if statement.first.text == "shares":
+            return table
+        if not self.spec.outcomes:
+            failure = error(
+                "undeclared", "base rates need a yes-or-no outcome", table.span, help="add `outcome COLUMN`"
+            )
+            raise self.errors.unless_explained("outcome", failure)
+        return replace(table, outcome=self.spec.outcomes[0].name)
 
     def _refuse_opposite_polarity(self, statements: list[Node]) -> None:
-        outcome, decision = self.spec.outcome, self.spec.decision
+        outcome, decision = self.spec.subjects[0].outcome, self.spec.subjects[0].decision
         if not (outcome and decision and {outcome.polarity, decision.polarity} == {"favorable", "adverse"}):
             return
         definition = statements[0].node("definition")

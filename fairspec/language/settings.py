@@ -32,9 +32,10 @@ def read_weight(statement: Node) -> Weight:
 def read_missing(statement: Node, declared: Spec) -> MissingValues:
     column = None
     if place := statement.node("in_column"):
-        bound = filter(None, (*declared.attributes, declared.score, declared.continuous_outcome))
         column = name_of(place.last)
-        column = next((each.column for each in bound if fold(each.name) == fold(column or "")), column)
+        column = next(
+            (each.column for each in declared.held_in_columns if fold(each.name) == fold(column or "")), column
+        )
     if statement.has("not"):
         refuse_blank(statement.nodes("value"), "give those rows a group, as in `Unknown = missing`")
     return MissingValues(
@@ -55,13 +56,13 @@ def refuse_both_readings(statements: Sequence[MissingValues], errors: Errors) ->
 
 
 def read_at_random(statement: Node, declared: Spec, errors: Errors) -> AtRandom:
-    name, outcome = statement.names[0], declared.outcome or declared.continuous_outcome
+    name, outcome = statement.names[0], next(iter((*declared.outcomes, *declared.continuous_outcomes)), None)
     if outcome is None:
         failure = error("undeclared", "`unknown` needs an outcome", statement.span, help=f"add `outcome {name.text}`")
         raise errors.unless_explained("outcome", failure)
     if fold(name_of(name)) != fold(outcome.name):
         raise unknown("outcome", name_of(name), name.span, [backticked(outcome.name)])
-    return AtRandom(statement.span)
+    return AtRandom(statement.span, outcome.name)
 
 
 def read_min_coverage(statement: Node) -> MinCoverage:

@@ -4,7 +4,7 @@ from fractions import Fraction
 from itertools import accumulate
 from math import lcm
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.events import Scope
 from fairspec.diagnostics import SpecError
 from fairspec.diagnostics.wording import code_listing, percent
 from fairspec.language.dimensions import Dimensions
@@ -50,9 +50,9 @@ def read_table(statement: Node, dimensions: Dimensions, given: set[str], errors:
     if len(errors.found) > errors_before:
         raise SpecError
     if not is_shares:
-        return BeliefTable(statement.span, "base_rates", names, tuple(entries.values()))
+        return BeliefTable(statement.span, None, names, tuple(entries.values()))
     _refuse_forgotten_groups(statement, names, list(entries), dimensions)
-    return BeliefTable(statement.span, "shares", names, *_as_shares(statement, list(entries.values())))
+    return BeliefTable(statement.span, None, names, *_as_shares(statement, list(entries.values())))
 
 
 def _refuse_mistyped_attribute(table: Node, name: str, dimensions: Dimensions, given: set[str], errors: Errors) -> None:

@@ -1,11 +1,18 @@
 """What a `require` or an `assume` says, once its criterion has been looked up."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple, TypeVar
 
 from fairspec.catalog.expression import Expression, Named, Number
+
+T = TypeVar("T")
+
+Figure = Any
+"""A number, or an array of them."""
 
 
 class Side(NamedTuple):
@@ -32,23 +39,49 @@ class Parity:
         return self.metric
 
     @property
-    def is_exact(self) -> bool:
-        """Whether it has no tolerance."""
-        return not self.within and self.ratio in (None, 1)
+    def limit(self) -> Fraction:
+        return self.within if self.ratio is None else self.ratio
+
+    @property
+    def tolerance(self) -> Fraction:
+        """The gap that is allowed, or how far the ratio may fall below 1."""
+        return Fraction(self.tolerance_for(self.limit))
+
+    def with_tolerance(self, tolerance: Fraction) -> "Parity":
+        return replace(self, within=tolerance) if self.ratio is None else replace(self, ratio=1 - tolerance)
+
+    def pairs(self, lower: Iterable[T], higher: Iterable[T], reference: T | None) -> list[tuple[T, T]]:
+        """The (lower, higher) pairs that it compares, of the groups that are tried in each place."""
+        if reference is None:
+            return list(product(lower, higher))
+        below = [(each, reference) for each in lower]
+        return below if self.only_downwards else below + [(reference, each) for each in higher]
+
+    def measure(self, lower: Figure, higher: Figure) -> Figure:
+        """A pair's gap or ratio. A ratio is defined only where the higher figure is above 0."""
+        return higher - lower if self.ratio is None else lower / higher
+
+    def tolerance_for(self, measured: Figure) -> Figure:
+        """The least at which a pair with this gap or ratio passes."""
+        return measured if self.ratio is None else 1 - measured
+
+    @property
+    def floor(self) -> tuple[Fraction, Fraction]:
+        """The factor and the slack with which a pair passes when `lower >= factor * higher - slack`."""
+        return (Fraction(1), self.within) if self.ratio is None else (self.ratio, Fraction(0))
 
     def band(self, is_reference: bool) -> list[Side]:
-        """The parity holds when one anchor meets these for every group.
+        """Every pair passes when one anchor meets these for every group, so no pair need be visited.
 
         The anchor is the reference group's figure, or else the highest. For a ratio it must be above 0.
         """
-        one, zero = Fraction(1), Fraction(0)
+        (factor, slack), one, zero = self.floor, Fraction(1), Fraction(0)
+        not_above, not_far_below = Side(-one, one, zero), Side(one, -factor, slack)
         if is_reference:
-            return [Side(one, -one, zero), Side(-one, one, zero)]
-        ratio, slack = (one, self.within) if self.ratio is None else (self.ratio, zero)
-        lower = Side(one, -ratio, slack)
+            return [Side(one, -one, zero), not_above]
         if not self.versus_reference:
-            return [lower, Side(-one, one, zero)]
-        return [lower] if self.only_downwards else [lower, Side(-ratio, one, slack)]
+            return [not_far_below, not_above]
+        return [not_far_below] if self.only_downwards else [not_far_below, Side(-factor, one, slack)]
 
 
 @dataclass(frozen=True)
@@ -67,6 +100,15 @@ class Bound:
     def shown(self) -> Expression:
         """The side that is a figure, where the other is its limit."""
         return self.right if isinstance(self.left, Number) else self.left
+
+    @property
+    def tolerance(self) -> Fraction:
+        """Of a criterion that is a ceiling."""
+        assert isinstance(self.right, Number)
+        return self.right.value
+
+    def with_tolerance(self, tolerance: Fraction) -> "Bound":
+        return replace(self, right=Number(tolerance))
 
     def excess(self, difference: Fraction) -> Fraction:
         """How far this value of left less right is past the limit; negative when there is room."""
@@ -96,9 +138,6 @@ class Individual:
 class Sensitivity:
     within: Fraction
     excepted: Fraction
-
-
-OUTCOME, DECISION, SCORE = "`outcome", "`decision", "`score"
 
 
 GroupClaim = Parity | Bound

@@ -1,11 +1,12 @@
 """Which cells stand for no value. The patterns are for lower-case text, in Python and in SQL."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from fairspec.model.conditions import columns_in
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, fold
+from fairspec.model.variables import Indicator
 
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 BLANKS = frozenset({"", "nan", "null", "n/a", "<na>", "nat", "\\n", "?", ".", "-", "(blank)", *_SPREADSHEET_ERRORS})
@@ -43,7 +44,7 @@ class MissingRule(NamedTuple):
     stated: dict[Value, bool]
     is_attribute: bool = False
     is_label: bool = False
-    """Whether the outcome or the decision reads it."""
+    """Whether an outcome or a decision reads it."""
     is_outcome: bool = False
 
     def is_missing(self, value: Value, among_figures: bool) -> bool | None:
@@ -65,10 +66,12 @@ class MissingRule(NamedTuple):
 
 
 def missing_rule(spec: Spec, column: str) -> MissingRule:
-    labels = [name for label in (spec.outcome, spec.decision) if label for name in columns_in(label.condition)]
+    def is_read_by(indicators: Iterable[Indicator]) -> bool:
+        return any(fold(name) == fold(column) for each in indicators for name in each.columns)
+
     return MissingRule(
         dict.fromkeys(spec.named_in(column), False) | spec.stated_in(column),
         is_attribute=any(fold(each.column) == fold(column) for each in spec.attributes),
-        is_label=fold(column) in map(fold, labels),
-        is_outcome=bool(spec.outcome and fold(column) in map(fold, columns_in(spec.outcome.condition))),
+        is_label=is_read_by(spec.indicators),
+        is_outcome=is_read_by(spec.outcomes),
     )

@@ -1,18 +1,28 @@
 """A spec with its names resolved and its imports merged. Equality compares meaning, and ignores places."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Literal
 
-from fairspec.catalog.expression import Expression, Named, Scope
+from fairspec.catalog.events import OUTCOME, Scope
+from fairspec.catalog.expression import Expression, Named
 from fairspec.diagnostics import Record, Span
-from fairspec.model.bins import Bin, Cut, bins_between
 from fairspec.model.claims import Bound, Claim, GroupClaim, Parity
-from fairspec.model.conditions import Condition, Group, InGroups, OneOf, Ordered, Test, tests_in, values_named_by
+from fairspec.model.conditions import Condition, InGroups, OneOf, Test, tests_in, values_named_by
 from fairspec.model.values import Value, fold, value_of
+from fairspec.model.variables import (
+    Attribute,
+    Bin,
+    ContinuousOutcome,
+    Declared,
+    Indicator,
+    Located,
+    Score,
+    Subject,
+    bins_between,
+)
 
-Polarity = Literal["favorable", "adverse"]
 Grouping = tuple[str, ...]
 """Attributes whose intersections are the groups. With none, the one group is everyone."""
 
@@ -20,49 +30,7 @@ WITNESS_WEIGHT = "fairspec_weight"
 """The column that weights a witness file's rows when its spec has no `weight`."""
 
 DEFAULT_COVERAGE = Fraction(80, 100)
-
-
-@dataclass(frozen=True)
-class Located:
-    span: Span = field(compare=False, repr=False)
-
-
-@dataclass(frozen=True)
-class Attribute(Located):
-    """Without a list of `groups`, they are the values that the data holds."""
-
-    name: str
-    column: str
-    groups: tuple[Group, ...]
-    reference: str | None
-
-
-@dataclass(frozen=True)
-class Label(Located):
-    """A yes-or-no outcome, or the decision."""
-
-    name: str
-    condition: Condition
-    polarity: Polarity | None
-
-
-@dataclass(frozen=True)
-class ContinuousOutcome(Located):
-    name: str
-    column: str
-
-
-@dataclass(frozen=True)
-class Score(Located):
-    """`extent` is `None` for `in any`. The `levels` of a rating score 1, 2, 3 and so on."""
-
-    name: str
-    column: str
-    extent: tuple[Fraction, Fraction] | None
-    bin_count: int
-    levels: tuple[Value, ...]
-    is_in_percent: bool = field(default=False, compare=False)
-    """Whether its range is written with `%`."""
+_MEASURING = ("requirements", "assumptions", "reports")
 
 
 @dataclass(frozen=True)
@@ -100,6 +68,8 @@ class MinCoverage(Located):
 class AtRandom(Located):
     """People with no outcome are like those with one who share their groups and their decision."""
 
+    outcome: str
+
 
 @dataclass(frozen=True)
 class Confidence(Located):
@@ -115,13 +85,17 @@ class Entry(Located):
 
 @dataclass(frozen=True)
 class BeliefTable(Located):
-    """Base rates, or shares of everyone. A group that a table of shares leaves out is empty."""
+    """The base rates of an `outcome` or, with none, shares of everyone. A group that shares leave out is empty."""
 
-    kind: Literal["base_rates", "shares"]
+    outcome: str | None
     dimensions: Grouping
     entries: tuple[Entry, ...]
     people: Fraction | None = None
     """How many there are in all, if shares are given as counts."""
+
+    @property
+    def kind(self) -> Literal["base_rates", "shares"]:
+        return "base_rates" if self.outcome else "shares"
 
 
 @dataclass(frozen=True)
@@ -144,6 +118,7 @@ class Requirement(Located):
     """A `require` or an `assume`. Its span and text stop short of a closing `as` or `because`."""
 
     text: str = field(compare=False)
+    subject: Subject
     claims: tuple[Claim, ...]
     across: tuple[Grouping, ...]
     given: tuple[str, ...] = ()
@@ -157,12 +132,21 @@ class Requirement(Located):
         """The claims that a table of cells can settle."""
         return tuple(claim for claim in self.claims if isinstance(claim, Parity | Bound))
 
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        return tuple(claim.expression for claim in self.group_claims)
+
 
 @dataclass(frozen=True)
 class Report(Located):
+    subject: Subject
     metrics: tuple[Named, ...]
     across: tuple[Grouping, ...]
     given: tuple[str, ...]
+
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        return self.metrics
 
 
 @dataclass(frozen=True)
@@ -215,17 +199,19 @@ class Spec(Record):
     """The text of this file and of every file that it imports, by path."""
     title: str | None = None
     attributes: tuple[Attribute, ...] = ()
-    outcome: Label | None = None
-    continuous_outcome: ContinuousOutcome | None = None
-    score: Score | None = None
-    decision: Label | None = None
+    outcomes: tuple[Indicator, ...] = ()
+    continuous_outcomes: tuple[ContinuousOutcome, ...] = ()
+    scores: tuple[Score, ...] = ()
+    decisions: tuple[Indicator, ...] = ()
+    subjects: tuple[Subject, ...] = (Subject(),)
+    """All that its statements are about. The first is about everyone."""
     weight: Weight | None = None
     filters: tuple[Filter, ...] = ()
     missing: tuple[MissingValues, ...] = ()
     min_group: MinGroup | None = None
     min_coverage: MinCoverage | None = None
     confidence: Confidence | None = None
-    at_random: AtRandom | None = None
+    at_random: tuple[AtRandom, ...] = ()
     tables: tuple[BeliefTable, ...] = ()
     assumptions: tuple[Requirement, ...] = ()
     worldviews: tuple[Worldview, ...] = ()
@@ -241,6 +227,50 @@ class Spec(Record):
         """A notebook shows the spec as it was written."""
         printer.text(self.sources[self.path].strip())
 
+    outcome = property(lambda self: self.subjects[0].outcome)  # TEMPORARY
+    continuous_outcome = property(lambda self: self.subjects[0].continuous_outcome)  # TEMPORARY
+    score = property(lambda self: self.subjects[0].score)  # TEMPORARY
+    decision = property(lambda self: self.subjects[0].decision)  # TEMPORARY
+    bins = property(lambda self: self.subjects[0].bins)  # TEMPORARY
+
+    @property
+    def indicators(self) -> tuple[Indicator, ...]:
+        return *self.outcomes, *self.decisions
+
+    @property
+    def held_in_columns(self) -> tuple[Attribute | Score | ContinuousOutcome, ...]:
+        """The variables that one column holds, perhaps under another name."""
+        return *self.attributes, *self.scores, *self.continuous_outcomes
+
+    @property
+    def conditions(self) -> tuple[Indicator | Filter, ...]:
+        """The statements that test rows."""
+        return *self.indicators, *self.filters
+
+    @property
+    def measuring(self) -> tuple[Requirement | Report, ...]:
+        """The statements that ask for figures."""
+        return *self.requirements, *self.assumptions, *self.reports
+
+    def redeclared(self, changed: Mapping[str, Declared]) -> "Spec":
+        """With these outcomes, scores or decisions, by name, in place of its own."""
+
+        def swapped(declared: Any) -> Any:
+            return declared and changed.get(declared.name, declared)
+
+        subjects = {
+            each: replace(
+                each, outcome=swapped(each.outcome), score=swapped(each.score), decision=swapped(each.decision)
+            )
+            for each in self.subjects
+        }
+        update: dict[str, object] = {"subjects": tuple(subjects.values())}
+        for name in ("outcomes", "scores", "decisions"):
+            update[name] = tuple(map(swapped, getattr(self, name)))
+        for name in _MEASURING:
+            update[name] = tuple(replace(each, subject=subjects[each.subject]) for each in getattr(self, name))
+        return self.model_copy(update=update)
+
     def attribute(self, name: str) -> Attribute | None:
         return next((attribute for attribute in self.attributes if attribute.name == name), None)
 
@@ -249,9 +279,8 @@ class Spec(Record):
         return attribute.column if attribute else dimension
 
     def column_behind(self, node: str) -> str:
-        """The column that holds a node of the graph, which may also be the score or a continuous outcome."""
-        bound = filter(None, (*self.attributes, self.score, self.continuous_outcome))
-        return next((each.column for each in bound if each.name == node), node)
+        """The column that holds a node of the graph, which may also be a score or a continuous outcome."""
+        return next((each.column for each in self.held_in_columns if each.name == node), node)
 
     def reference_of(self, scope: Scope, grouping: Grouping | None = None) -> Scope:
         """`scope`, with the reference group in place of each attribute (of `grouping`) that declares one."""
@@ -273,13 +302,12 @@ class Spec(Record):
         tests: list[tuple[Test, Span]] = [
             (InGroups(each.column, each.groups, ()), each.span) for each in self.attributes
         ]
-        conditions = filter(None, (self.outcome, self.decision, *self.filters))
+        tests += [(test, each.span) for each in self.conditions for test in tests_in(each.condition)]
+        tests += [(OneOf(each.column, each.levels), each.span) for each in self.scores]
         named: dict[Value, Span] = {}
-        for test, span in (*tests, *((test, each.span) for each in conditions for test in tests_in(each.condition))):
+        for test, span in tests:
             if fold(test.column) == fold(column):
                 named |= {value: span for value in values_named_by(test) if value not in named}
-        if self.score and fold(self.score.column) == fold(column):
-            named |= {level: self.score.span for level in self.score.levels if level not in named}
         for dimension, texts in self.named_values.items():
             attribute = self.attribute(dimension)
             if fold(self.column_of(dimension)) == fold(column) and not (attribute and attribute.groups):
@@ -290,8 +318,7 @@ class Spec(Record):
     def _naming(self, dimension: str) -> Span:
         """The first statement that divides people by a column."""
         tables = [each.span for each in self.tables if dimension in each.dimensions]
-        users: list[Requirement | Report] = [*self.requirements, *self.assumptions, *self.reports]
-        spans = [*tables, *(each.span for each in users if dimension in each.given)]
+        spans = [*tables, *(each.span for each in self.measuring if dimension in each.given)]
         return spans[0] if spans else Span(self.path, 1, 1, 1, 1, "")
 
     @property
@@ -305,37 +332,24 @@ class Spec(Record):
         own = [worldview for worldview in self.worldviews if attribute in worldview.attributes]
         return next(iter(own or [worldview for worldview in self.worldviews if not worldview.attributes]), None)
 
-    def cuts_in(self, condition: Condition) -> list[Cut]:
-        """The scores at which `condition` may change."""
-        cuts: list[Cut] = []
-        for test in tests_in(condition):
-            if self.score is None or fold(test.column) != fold(self.score.column):
-                continue
-            if isinstance(test, Ordered) and test.limit.number is not None:
-                cuts.append((test.limit.number, test.symbol in (">", "<=")))
-            elif isinstance(test, OneOf):
-                cuts += [(v.number, side) for v in test.values if v.number is not None for side in (False, True)]
-        return cuts
+    def about(self, subject: Subject) -> "Spec":
+        """With only the requirements, assumptions and reports that are about `subject`."""
+        own = {name: tuple(each for each in getattr(self, name) if each.subject == subject) for name in _MEASURING}
+        return self.model_copy(update=own)
 
-    def segments(self, bins: tuple[Bin, ...]) -> tuple[Bin, ...]:
+    def subject_of(self, outcome: str | None) -> Subject:
+        """The one that is about an outcome's base rates, or else about everyone."""
+        return next(each for each in self.subjects if outcome in (None, each.roles.get(OUTCOME)))
+
+    def is_at_random(self, subject: Subject) -> bool:
+        """Whether people with no outcome are believed to be like the rest."""
+        return any(each.outcome == subject.roles.get(OUTCOME) for each in self.at_random)
+
+    def segments(self, score: Score, bins: tuple[Bin, ...]) -> tuple[Bin, ...]:
         """The score's range, cut at the edges of `bins` and wherever any condition in the spec may change."""
-        if self.score is None or self.score.levels:
-            return self.bins
-        conditions = [each.condition for each in (self.outcome, self.decision, *self.filters) if each]
+        if score.levels:
+            return score.bins
+        conditions = [each.condition for each in self.conditions]
         conditions += [test for each in self.attributes for group in each.groups for test in group.tests or ()]
-        cuts = [cut for condition in conditions for cut in self.cuts_in(condition)]
-        return bins_between([*cuts, *(each.end for each in bins if each.end)], self.score.extent)
-
-    @cached_property
-    def bins(self) -> tuple[Bin, ...]:
-        """Bins of equal width, split at the decision's threshold. An unbounded score is split there alone."""
-        if self.score is None:
-            return ()
-        if self.score.levels:
-            ranked = enumerate(self.score.levels, 1)
-            return tuple(Bin((Fraction(rank), False), (Fraction(rank), True), level.text) for rank, level in ranked)
-        cuts = self.cuts_in(self.decision.condition) if self.decision else []
-        if self.score.extent:
-            (low, high), count = self.score.extent, self.score.bin_count
-            cuts += [(low + (high - low) * step / count, False) for step in range(1, count)]
-        return bins_between(cuts, self.score.extent)
+        cuts = [cut for condition in conditions for cut in score.cuts_in(condition)]
+        return bins_between([*cuts, *(each.end for each in bins if each.end)], score.extent)

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from fractions import Fraction
 from functools import lru_cache
 
-from fairspec.catalog.expression import BIN, Scope
+from fairspec.catalog.events import BIN, Scope
 from fairspec.diagnostics.wording import exact
 
 _NUMBER = re.compile(r"[+-]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})(e[+-]?\d{1,3})?", re.ASCII)
@@ -19,8 +20,8 @@ _TIME = re.compile(r"(\d{4}-\d\d-\d\d[t ]\d\d:\d\d[\d:.]*) ?(?:utc|(z|[+-][\d:]{
 RESERVED = frozenset({"not", "missing", "latent", "construct"})
 """Words that a spec cannot use as a bare name or value."""
 
-YES = ("1", "true", "yes", "y", "t")
-NO = ("0", "false", "no", "n", "f")
+_YES = ("1", "true", "yes", "y", "t")
+_NO = ("0", "false", "no", "n", "f")
 
 
 def fold(text: str) -> str:
@@ -101,10 +102,20 @@ def backticked(column: str) -> str:
     return column if column.isidentifier() and column not in RESERVED else f"`{column}`"
 
 
-_TRUTHS = {value_of(word): word in YES for word in YES + NO}
+_TRUTHS = {value_of(word): word in _YES for word in _YES + _NO}
 
 
 def scope_words(scope: Scope) -> str:
     """`race = Black, sex = F`."""
     words = (f"score in {value}" if dimension == BIN else f"{dimension} = {value}" for dimension, value in scope)
     return ", ".join(words) or "everyone"
+
+
+def grouping_words(names: Iterable[str]) -> str:
+    """`race * sex`, as a spec would write it."""
+    return " * ".join(map(backticked, names))
+
+
+def group_words(scope: Scope) -> str:
+    """`Black * F`."""
+    return " * ".join(value for _, value in scope) or "everyone"

@@ -7,11 +7,13 @@ found by branch and bound: loosening the rows to cover a box of anchors gives a 
 import heapq
 import time
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from fairspec.optimize.curves import Curves, Mixture
 from fairspec.optimize.demands import Band, Floor
-from fairspec.optimize.forms import ONE, Linear, Quotient, combined, extent
-from fairspec.optimize.programme import Programme, Solution
+from fairspec.optimize.forms import Form, Ratio, extent
+from fairspec.optimize.programme import Mixing, Optimum
+from fairspec.table.linear import ONE, added, scaled
 
 Box = tuple[tuple[float, float], ...]
 _CLOSE, _CLOSER = 5e-4, 2e-5
@@ -24,16 +26,16 @@ _NARROWEST = 1e-9
 
 
 class ByGroup:
-    def __init__(self, curves: Curves, objective: Quotient, demands: Sequence[Band | Floor]) -> None:
+    def __init__(self, curves: Curves, objective: Ratio, demands: Sequence[Band | Floor]) -> None:
         self._floors = [each for each in demands if isinstance(each, Floor)]
         bands = [each for each in demands if isinstance(each, Band)]
         self._linear = [band for band in bands if band.is_linear]
         self._searched = [band for band in bands if not band.is_linear]
-        self._programme = Programme(curves, objective, len(self._linear))
+        self._programme = Mixing(curves, objective, len(self._linear))
         figures = [objective, *(each.figure for each in self._floors), *(f for band in bands for f in band.figures)]
-        self._is_whole = all(self._programme.partial.isdisjoint([*each.above, *each.below]) for each in figures)
+        self._is_whole = all(self._programme.partial.isdisjoint([*each.top, *each.bottom]) for each in figures)
         self._defined = [row for figure in figures[1:] for row in figure.defined]
-        self._found: dict[float, Solution] = {}
+        self._found: dict[float, Optimum] = {}
         self.is_exhaustive = self._is_whole and not self._searched
 
     def best(self, tolerance: float, seconds: float) -> tuple[list[Mixture] | None, bool]:
@@ -48,37 +50,37 @@ class ByGroup:
             self._found[tolerance] = solution
         return solution and self._programme.mixtures(solution), is_proved and self._is_whole and self._programme.is_sure
 
-    def _linear_rows(self, tolerance: float) -> Iterator[Linear]:
+    def _linear_rows(self, tolerance: float) -> Iterator[Form]:
         for figure, is_strict in self._floors:
-            low, high = extent(figure.above)
-            yield combined((1, figure.above), (-_MARGIN * is_strict * (high - low or 1), {ONE: 1}))
-        for anchor, band in enumerate(self._linear, self._programme.first_spare):
+            low, high = extent(figure.top)
+            yield added(figure.top, {ONE: -_MARGIN * (high - low or 1)}) if is_strict else figure.top
+        for anchor, band in zip(self._programme.anchors, self._linear, strict=True):
             if band.claim.ratio is not None:
                 yield {anchor: 1, ONE: -_LEAST_ANCHOR}
                 yield from self._someone_is_above_zero(band)
             for place, figure in enumerate(band.figures):
-                for own, anchored, constant in band.sides(place, tolerance):
-                    yield combined((own, figure.above), (1, {anchor: anchored, ONE: constant}))
+                for own, anchored, slack in band.sides(place, tolerance):
+                    yield added({anchor: anchored, ONE: slack}, figure.top, own)
 
     @staticmethod
-    def _someone_is_above_zero(band: Band) -> Iterator[Linear]:
+    def _someone_is_above_zero(band: Band) -> Iterator[Form]:
         """At a ratio of 0, nothing else ties the figures to their anchor."""
-        if band.reference is None and all(extent(figure.above)[0] >= 0 for figure in band.figures):
-            yield combined(*((1, figure.above) for figure in band.figures), (-_LEAST_ANCHOR, {ONE: 1}))
+        if band.reference is None and all(extent(figure.top)[0] >= 0 for figure in band.figures):
+            yield reduce(added, (figure.top for figure in band.figures), {ONE: -_LEAST_ANCHOR})
 
-    def _boxed_rows(self, box: Box, tolerance: float) -> Iterator[Linear]:
+    def _boxed_rows(self, box: Box, tolerance: float) -> Iterator[Form]:
         for band, (low, high) in zip(self._searched, box, strict=True):
             for place, figure in enumerate(band.figures):
-                for own, anchored, constant in band.sides(place, tolerance):
-                    yield combined((own, figure.above), (max(anchored * low, anchored * high) + constant, figure.below))
+                for own, anchored, slack in band.sides(place, tolerance):
+                    yield added(scaled(figure.top, own), figure.bottom, max(anchored * low, anchored * high) + slack)
 
-    def _search(self, rows: list[Linear], tolerance: float, deadline: float) -> tuple[Solution | None, bool]:
+    def _search(self, rows: list[Form], tolerance: float, deadline: float) -> tuple[Optimum | None, bool]:
         tighter = [solution for earlier, solution in self._found.items() if earlier <= tolerance]
         best = max(tighter, key=lambda solution: solution.objective, default=None)
         pending: list[tuple[float, int, Box]] = []
         boxes, is_proved = 0, True
 
-        def solve(box: Box) -> Solution | None:
+        def solve(box: Box) -> Optimum | None:
             return self._programme.best([*rows, *self._boxed_rows(box, tolerance)])
 
         def is_promising(ceiling: float) -> bool:
@@ -109,7 +111,7 @@ class ByGroup:
                 visit((*box[:place], half, *box[place + 1 :]))
         return best, is_proved
 
-    def _anchors(self, solution: Solution) -> Iterator[float]:
+    def _anchors(self, solution: Optimum) -> Iterator[float]:
         for band in self._searched:
             figures = band.figures if band.reference is None else [band.figures[band.reference]]
             yield max(_least(band), *map(solution.of, figures))

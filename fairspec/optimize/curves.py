@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairspec.catalog.expression import EVERYONE, Scope, Total
-from fairspec.table.cell import Cell, Sums
+from fairspec.catalog.events import DECISION, EVERYONE, NO, OUTCOME, YES, Scope
+from fairspec.catalog.expression import Total
+from fairspec.catalog.metrics import NEGATIVES, POSITIVES, REJECTED, SELECTED
+from fairspec.table.linear import Variable
 from fairspec.table.ranks import Floats
-from fairspec.table.table import CellTable
+from fairspec.table.table import Cell, CellTable, Sums
 
-CLASSES = (True, False, None)
-"""The outcomes. `None` is missing."""
+OUTCOMES = (YES, NO, None)
+"""The classes of a group. `None` is missing."""
 
 Mixture = list[tuple[float, float]]
 """Thresholds with their chances. A threshold selects the keys at or below it, and a key is a score or its negative."""
@@ -25,12 +27,14 @@ _FEW = 2000
 class Curve:
     """One group. For each class, its `keys` rise, and `running[i]` is the mass of the first `i`."""
 
-    def __init__(self, table: CellTable, cells: list[Cell], sign: int) -> None:
+    def __init__(self, table: CellTable, cells: list[Cell], sign: int, place: int) -> None:
         assert table.ranks is not None
+        self.variables = [Variable(3 * place + offset, 0, 1) for offset in range(3)]
+        """The share of each class that is selected."""
         self.keys: list[Floats] = []
         self.running: list[Floats] = []
-        for outcome in CLASSES:
-            scores, masses = table.ranks.distribution(cell for cell in cells if cell.outcome is outcome)
+        for outcome in OUTCOMES:
+            scores, masses = table.ranks.distribution(cell for cell in cells if cell.get(OUTCOME) == outcome)
             self.keys.append(scores[::sign] * sign)
             self.running.append(np.concatenate(([0.0], np.cumsum(masses[::sign]))))
         self.masses = [float(running[-1]) for running in self.running]
@@ -92,34 +96,34 @@ class Curves:
         self.table = table
         wanted = set(dimensions)
         self.dimensions = tuple(name for name in table.dimensions if name in wanted)
-        places = [table.dimensions.index(name) for name in self.dimensions]
         members: dict[tuple[str | None, ...], list[Cell]] = defaultdict(list)
         for cell, sums in table.cells.items():
             if sums["mass"]:
-                members[tuple(cell.values[place] for place in places)].append(cell)
+                members[tuple(map(cell.get, self.dimensions))].append(cell)
         self.sign = -1 if _high_is_positive(table) else 1
         self.groups = list(members)
-        self.each = [Curve(table, cells, self.sign) for cells in members.values()]
+        self.each = [Curve(table, cells, self.sign, place) for place, cells in enumerate(members.values())]
         self._holding: dict[tuple[str, str | None], set[int]] = defaultdict(set)
         for place, values in enumerate(self.groups):
             for pair in zip(self.dimensions, values, strict=True):
                 self._holding[pair].add(place)
 
-    def within(self, scope: Scope) -> list[int]:
+    def within(self, scope: Scope) -> list[Curve]:
         if scope == EVERYONE:
-            return list(range(len(self.groups)))
-        return sorted(set.intersection(*(self._holding[pair] for pair in scope)))
+            return self.each
+        return [self.each[place] for place in sorted(set.intersection(*(self._holding[pair] for pair in scope)))]
 
     def decided(self, mixtures: Sequence[Mixture]) -> CellTable:
         """The cells that these thresholds would give, counted afresh from every score."""
         cells: dict[Cell, Sums] = {}
         for values, curve, mixture in zip(self.groups, self.each, mixtures, strict=True):
             thresholds, chances = map(np.array, zip(*mixture, strict=True))
-            for outcome, mass, selected in zip(CLASSES, curve.masses, curve.selected(thresholds), strict=True):
+            for outcome, mass, selected in zip(OUTCOMES, curve.masses, curve.selected(thresholds), strict=True):
                 if mass:
-                    cells[Cell(values, outcome, True, None)] = {"mass": Fraction(selected @ chances)}
-                    cells[Cell(values, outcome, False, None)] = {"mass": Fraction((mass - selected) @ chances)}
-        return CellTable(self.table.spec, self.dimensions, cells)
+                    known = dict(zip(self.dimensions, values, strict=True)) | {OUTCOME: outcome}
+                    cells[Cell({**known, DECISION: YES})] = {"mass": Fraction(selected @ chances)}
+                    cells[Cell({**known, DECISION: NO})] = {"mass": Fraction((mass - selected) @ chances)}
+        return CellTable(self.table.spec, self.table.subject, self.dimensions, cells)
 
     def in_order(self) -> tuple[Floats, NDArray[Any], Floats]:
         """Every key, rising, with its variable and the share of that variable's class that it holds."""
@@ -133,12 +137,11 @@ class Curves:
 
 def _high_is_positive(table: CellTable) -> bool:
     """A decision that cuts the score says which way it runs. Otherwise the outcomes do."""
-    spec = table.spec
-    by_decision = [Total(decision=side) for side in (True, False)]
-    by_outcome = [Total(outcome=side) for side in (True, False)]
-    is_cut = spec.decision and spec.cuts_in(spec.decision.condition)
+    score, decision = table.subject.score, table.subject.decision
+    by_decision, by_outcome = (SELECTED, REJECTED), (POSITIVES, NEGATIVES)
+    is_cut = score and decision and score.cuts_in(decision.condition)
     for sides in (by_decision, by_outcome) if is_cut else (by_outcome, by_decision):
-        yes, no = (table.value(Total("score", each.outcome, each.decision) / each, EVERYONE) for each in sides)
+        yes, no = (table.value(Total("score", each.event) / each, EVERYONE) for each in sides)
         if yes is not None and no is not None and yes != no:
             return yes > no
     return True

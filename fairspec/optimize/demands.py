@@ -1,19 +1,19 @@
 """Requirements as conditions on linear forms."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Apply, Expression, Named, Number, Scope, needs, scopes_read
+from fairspec.catalog.events import Scope
+from fairspec.catalog.expression import Apply, Expression, Named, Number, needs, scopes_read, unnamed
 from fairspec.catalog.metrics import METRICS, POSITIVES
 from fairspec.diagnostics import DataError, Span, diagnose
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import Requirement
 from fairspec.model.values import scope_words
 from fairspec.optimize.curves import Curves
-from fairspec.optimize.forms import Quotient, quotient_of
+from fairspec.optimize.forms import Ratio, ratio_of
 from fairspec.table.judge import Finding, judge
 
 _MIRRORED = {">": "<", ">=": "<="}
@@ -23,7 +23,7 @@ class Band(NamedTuple):
     """Figures that must lie near one anchor: the reference group's figure, or else an end of their range."""
 
     claim: Parity
-    figures: list[Quotient]
+    figures: list[Ratio]
     reference: int | None
     is_varied: bool
 
@@ -42,7 +42,7 @@ class Band(NamedTuple):
     def tolerance(self, varied: float) -> float:
         if self.is_varied:
             return varied if self.claim.ratio is None else min(varied, 1)
-        return float(self.claim.within if self.claim.ratio is None else 1 - self.claim.ratio)
+        return float(self.claim.tolerance)
 
     def sides(self, place: int, varied: float) -> list[tuple[float, ...]]:
         return _sides(self.claim, place == self.reference, self.tolerance(varied))
@@ -50,15 +50,13 @@ class Band(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _sides(claim: Parity, is_reference: bool, tolerance: float) -> list[tuple[float, ...]]:
-    slack = Fraction(tolerance)
-    claim = replace(claim, within=slack) if claim.ratio is None else replace(claim, ratio=1 - slack)
-    return [tuple(map(float, side)) for side in claim.band(is_reference)]
+    return [tuple(map(float, side)) for side in claim.with_tolerance(Fraction(tolerance)).band(is_reference)]
 
 
 class Floor(NamedTuple):
     """A figure that may not be negative, nor 0 if it `is_strict`."""
 
-    figure: Quotient
+    figure: Ratio
     is_strict: bool
 
 
@@ -74,19 +72,20 @@ def demands_of(requirement: Requirement, curves: Curves, is_varied: bool) -> lis
             demands.append(Band(claim, figures, reference, is_varied))
             continue
         for lower, upper in _orderings(claim):
-            above, below = (figure_of(side, curves, finding.groups[0], span) for side in (upper, lower))
-            demands.append(Floor(above - below, claim.symbol in ("<", ">")))
+            for side in (upper, lower):
+                figure_of(side, curves, finding.groups[0], span)  # An undefined side is refused by its name.
+            demands.append(Floor(figure_of(upper - lower, curves, finding.groups[0], span), claim.symbol in ("<", ">")))
     return demands
 
 
-def figure_of(expression: Expression, curves: Curves, scope: Scope, span: Span | None) -> Quotient:
+def figure_of(expression: Expression, curves: Curves, scope: Scope, span: Span | None) -> Ratio:
     name = f"`{expression.name}`" if isinstance(expression, Named) else "a figure"
     for read in scopes_read(expression, scope) if "outcome" in needs(expression) else ():
         if curves.table.value(POSITIVES, read) is None:
             why = "outcomes are missing for a whole decision class, so nothing shows what another threshold would do"
             raise DataError(diagnose("misuse", f"{name} cannot be known for {scope_words(read)}", span, why=why))
     try:
-        return quotient_of(expression, curves, scope)
+        return ratio_of(expression, curves, scope)
     except ZeroDivisionError:
         message = f"{name} is undefined for {scope_words(scope)} at every threshold"
         advice = "check that each group is in the data, or leave small ones unjudged with `min_group`"
@@ -109,9 +108,7 @@ def _orderings(claim: Bound) -> Iterator[tuple[Expression, Expression]]:
     if claim.symbol == "==":
         yield from ((lower, upper), (upper, lower))
         return
-    inner = lower
-    while isinstance(inner, Named):
-        inner = inner.operand
+    inner = unnamed(lower)
     if isinstance(inner, Apply) and inner.function == "abs":
         yield from ((inner.operand, upper), (Number(Fraction(0)) - inner.operand, upper))
     else:

@@ -1,21 +1,28 @@
-"""The catalogue's formulas as ratios of linear forms.
+"""The catalogue's formulas as quotients of linear forms, in the shares of each group's classes that are selected."""
 
-Variable `3 * group + class` is the share of that class, in that finest group, that is selected.
-"""
-
-from __future__ import annotations
-
-import math
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, NoReturn
 
-from fairspec.catalog.expression import Expression, Scope, Total, compute, needs
-from fairspec.optimize.curves import CLASSES, Curves
+from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, Scope
+from fairspec.catalog.expression import Calculator, Expression, Total, needs
+from fairspec.optimize.curves import OUTCOMES, Curves
+from fairspec.table.linear import (
+    ONE,
+    UNIT,
+    Coefficient,
+    Linear,
+    Quotient,
+    Variable,
+    added,
+    combined,
+    constant,
+    divided,
+    scaled,
+)
 
-ONE = -1
-Linear = dict[int, float]
-"""The coefficient of each variable, and of `ONE`."""
+Form = dict[Variable, float]
+"""A linear form in floating point."""
+
 _LEAST_SHARE = 1e-4
 
 
@@ -23,123 +30,100 @@ class NotLinearError(Exception):
     """A formula is not one linear form over another."""
 
 
-def combined(*parts: tuple[float, Linear]) -> Linear:
-    """A weighted sum, without the terms that cancel."""
-    total: Linear = {}
-    for factor, form in parts:
-        for variable, coefficient in form.items():
-            before, term = total.pop(variable, 0.0), factor * coefficient
-            if not math.isclose(before, -term, rel_tol=1e-12):
-                total[variable] = before + term
-    return total
+class Ratio(NamedTuple):
+    """A figure for the searches. `bottom` lies in 0..1, and is 1 unless it varies."""
 
-
-def extent(form: Linear) -> tuple[float, float]:
-    constant, slopes = form.get(ONE, 0.0), [slope for variable, slope in form.items() if variable != ONE]
-    return constant + sum(min(each, 0) for each in slopes), constant + sum(max(each, 0) for each in slopes)
-
-
-def _multiple(form: Linear, of: Linear) -> float | None:
-    variable, coefficient = next(iter(of.items()))
-    factor = form.get(variable, 0.0) / coefficient
-    return None if combined((1, form), (-factor, of)) else factor
-
-
-@dataclass(frozen=True)
-class Quotient:
-    """`below` is never negative, and is 1 unless it varies."""
-
-    above: Linear
-    below: Linear
-
-    @staticmethod
-    def of(above: Linear, below: Linear) -> Quotient:
-        if not below:
-            raise ZeroDivisionError
-        low, high = extent(below)
-        if min(-low, high) > 1e-12 * (high - low):
-            raise NotLinearError
-        scale = 1 / max(low, high, key=abs)
-        return Quotient(combined((scale, above)), combined((scale, below)))
+    top: Form
+    bottom: Form
 
     @property
     def is_linear(self) -> bool:
-        return self.below.keys() == {ONE}
+        return self.bottom == UNIT
 
     @property
-    def constant(self) -> float | None:
-        return _multiple(self.above, self.below)
-
-    @property
-    def defined(self) -> list[Linear]:
+    def defined(self) -> list[Form]:
         """Forms that may not be negative. A solver cannot ask for more than 0, so this asks for a little."""
-        return [] if self.is_linear else [combined((1, self.below), (-_LEAST_SHARE, {ONE: 1}))]
+        return [] if self.is_linear else [added(self.bottom, {ONE: -_LEAST_SHARE})]
 
     @property
     def reach(self) -> tuple[float, float]:
         """Limits on the value, where it is `defined`."""
-        low, high = extent(self.above)
+        low, high = extent(self.top)
         return min(low, 0) / _LEAST_SHARE, max(high, 0) / _LEAST_SHARE
 
-    def __add__(self, other: Quotient) -> Quotient:
-        if (factor := _multiple(self.below, other.below)) is not None:
-            return Quotient(combined((1, self.above), (factor, other.above)), self.below)
-        for first, second in ((self, other), (other, self)):
-            if second.is_linear and (number := second.constant) is not None:
-                return Quotient(combined((1, first.above), (number, first.below)), first.below)
-        raise NotLinearError
 
-    def __sub__(self, other: Quotient) -> Quotient:
-        return self + Quotient(combined((-1, other.above)), other.below)
-
-    def __mul__(self, other: Quotient) -> Quotient:
-        for first, second in ((self, other), (other, self)):
-            if (number := second.constant) is not None:
-                return Quotient(combined((number, first.above)), first.below)
-            if (factor := _multiple(second.above, first.below)) is not None:
-                return Quotient(combined((factor, first.above)), second.below)
-        raise NotLinearError
-
-    def __truediv__(self, other: Quotient) -> Quotient:
-        return self * Quotient.of(other.below, other.above)
-
-    def __abs__(self) -> Quotient:
-        low, high = extent(self.above)
-        if low < 0 < high:
-            raise NotLinearError
-        return self if low >= 0 else Quotient(combined((-1, self.above)), self.below)
-
-
-def quotient_of(expression: Expression, curves: Curves, scope: Scope) -> Quotient:
+def ratio_of(expression: Expression, curves: Curves, scope: Scope) -> Ratio:
     """Raises `NotLinearError`, or `ZeroDivisionError` where no threshold makes it defined."""
-    return compute(expression, _Forms(curves, "outcome" in needs(expression)), scope)
+    quotient = _Forms(curves, "outcome" in needs(expression)).compute(expression, scope)
+    return Ratio(*({each: float(weight) for each, weight in form.items()} for form in quotient))
 
 
-class _Forms(NamedTuple):
-    curves: Curves
-    needs_outcome: bool
+def extent(form: dict[Variable, Coefficient]) -> tuple[Coefficient, Coefficient]:
+    offset, slopes = form.get(ONE, 0), [slope for each, slope in form.items() if each is not ONE]
+    return offset + sum(slope for slope in slopes if slope < 0), offset + sum(slope for slope in slopes if slope > 0)
+
+
+class _Forms(Calculator[Quotient]):
+    def __init__(self, curves: Curves, needs_outcome: bool) -> None:
+        self._curves, self._needs_outcome = curves, needs_outcome
 
     def number(self, value: Fraction) -> Quotient:
-        return Quotient({ONE: float(value)} if value else {}, {ONE: 1})
+        return Quotient(constant(value))
 
     def total(self, total: Total, scope: Scope) -> Quotient:
         if total.quantity != "mass":
             raise NotLinearError
-        masses = {
-            3 * group + place: mass
-            for group in self.curves.within(scope)
-            for place, (outcome, mass) in enumerate(zip(CLASSES, self.curves.each[group].masses, strict=True))
-            if mass and total.outcome in (None, outcome) and not (outcome is None and self.needs_outcome)
-        }
-        everybody = {ONE: sum(masses.values())}
-        slope = {True: 1, False: -1, None: 0}[total.decision]
-        return Quotient(combined((slope, masses), (0 if total.decision else 1, everybody)), {ONE: 1})
+        outcomes = (YES, NO) if self._needs_outcome else OUTCOMES
+        selected: Linear = {}
+        for curve in self._curves.within(scope):
+            for outcome, variable, mass in zip(OUTCOMES, curve.variables, curve.masses, strict=True):
+                if mass and outcome in outcomes and total.event.get(OUTCOME) in (None, outcome):
+                    selected[variable] = int(mass) if mass.is_integer() else Fraction(mass)
+        everyone = constant(sum(selected.values()))
+        forms = {YES: selected, NO: added(everyone, selected, -1), None: everyone}
+        return Quotient(forms[total.event.get(DECISION)])
 
-    def bins(self) -> NoReturn:
+    def operate(self, symbol: str, left: Quotient, right: Quotient) -> Quotient:
+        if result := combined(symbol, left, right):
+            return _normalised(result)
+        if symbol == "/":
+            symbol, right = "*", _normalised(divided(right.bottom, right.top))
+        for first, second in ((left, right), (right, left)) if symbol == "*" else ():
+            # A sum cancels, as in `ppv * selection_rate`.
+            if (factor := _multiple(second.top, first.bottom)) is not None:
+                return Quotient(scaled(first.top, factor), second.bottom)
+            if (factor := _multiple(second.top, second.bottom)) is not None:
+                return first.times(factor)
         raise NotLinearError
+
+    def absolute(self, value: Quotient) -> Quotient:
+        low, high = extent(value.top)
+        if low < 0 < high:
+            raise NotLinearError
+        return value if low >= 0 else value.times(-1)
 
     def sqrt(self, value: Quotient) -> NoReturn:
         raise NotLinearError
 
+    def bins(self) -> NoReturn:
+        raise NotLinearError
+
     def reference(self, scope: Scope) -> NoReturn:
         raise NotLinearError
+
+
+def _normalised(quotient: Quotient) -> Quotient:
+    """With a bottom whose greatest value is 1, so that two which are multiples of each other are equal."""
+    if quotient.bottom is UNIT:
+        return quotient
+    low, high = extent(quotient.bottom)
+    if low < 0 < high:
+        raise NotLinearError
+    scale = 1 / Fraction(high if high > 0 else low)
+    return Quotient(scaled(quotient.top, scale), scaled(quotient.bottom, scale))
+
+
+def _multiple(form: Linear, of: Linear) -> Fraction | None:
+    variable, weight = next(iter(of.items()))
+    factor = Fraction(form.get(variable, 0), weight)
+    return None if added(form, of, -factor) else factor

@@ -6,7 +6,8 @@ from fractions import Fraction
 from math import floor
 from typing import NamedTuple
 
-from fairspec.catalog.expression import EVERYONE, Expression, Number
+from fairspec.catalog.events import EVERYONE
+from fairspec.catalog.expression import Expression, Number
 from fairspec.checker.beliefs import reconciled
 from fairspec.checker.premises import Premises
 from fairspec.checker.questions import Questions, UnsettledError, why_data_only
@@ -14,6 +15,7 @@ from fairspec.checker.verdict import refuse_contradictory_beliefs
 from fairspec.checker.witness import replay
 from fairspec.model.claims import Bound
 from fairspec.model.spec import Requirement, Spec
+from fairspec.model.variables import Subject
 from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.demands import InEach
 from fairspec.solve.population import Population
@@ -31,7 +33,7 @@ class Limit(NamedTuple):
 
 
 def best_possible(
-    spec: Spec, trials: Sequence[Sequence[Requirement]], objective: Expression, timeout: float
+    spec: Spec, subject: Subject, trials: Sequence[Sequence[Requirement]], objective: Expression, timeout: float
 ) -> list[Limit]:
     """A limit for each list of requirements. Counts in `objective` are shares of everyone.
 
@@ -51,7 +53,7 @@ def best_possible(
     limits: list[Limit] = []
     for place, trial in enumerate(trials):
         budget.limit = budget.spent + (most_work - budget.spent) / min(4, len(trials) - place)
-        climb = _Climb(questions, [each for each in trial if not why_data_only(each)], objective)
+        climb = _Climb(questions, subject, [each for each in trial if not why_data_only(each)], objective)
         with suppress(OutOfTimeError):
             climb.run([limit.value for limit in limits[-2:] if limit.value is not None])
         limits.append(Limit(climb.best, climb.is_proved))
@@ -59,8 +61,11 @@ def best_possible(
 
 
 class _Climb:
-    def __init__(self, questions: Questions, requirements: list[Requirement], objective: Expression) -> None:
+    def __init__(
+        self, questions: Questions, subject: Subject, requirements: list[Requirement], objective: Expression
+    ) -> None:
         self._questions, self._requirements, self._objective = questions, requirements, objective
+        self._subject = subject
         self.best: Fraction | None = None
         self.is_proved = False
 
@@ -89,8 +94,8 @@ class _Climb:
                 target = (self.best + missed) / 2
 
     def _reach(self, bound: Bound, work: float) -> str:
-        answer = self._questions.ask(self._requirements, "any", [InEach(bound, (EVERYONE,))], work)
+        answer = self._questions.ask(self._requirements, "any", [InEach(self._subject, bound, (EVERYONE,))], work)
         if answer.witness:
             replay(answer.witness, self._questions, self._requirements, "any")
-            self.best = answer.witness.table.value(self._objective, EVERYONE)
+            self.best = answer.witness.table(self._subject).value(self._objective, EVERYONE)
         return answer.status

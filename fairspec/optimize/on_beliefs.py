@@ -10,6 +10,7 @@ from fairspec.checker.premises import Premises
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.model.spec import Requirement, Spec
+from fairspec.model.variables import Subject
 from fairspec.optimize.limit import Limit, best_possible
 from fairspec.optimize.question import Question, steps_to
 from fairspec.optimize.report import Point, Statement, TradeoffReport
@@ -29,7 +30,7 @@ def frontier_on_beliefs(question: Question, timeout: float) -> TradeoffReport:
 
     def limits(tolerances: Sequence[Fraction], seconds: float) -> list[Limit]:
         trials = [[with_tolerance(e, at) if question.varies(e) else e for e in kept] for at in tolerances]
-        return best_possible(spec, trials, question.objective, seconds)
+        return best_possible(spec, question.subject, trials, question.objective, seconds)
 
     tolerances = question.at
     if not tolerances:
@@ -46,7 +47,7 @@ def frontier_on_beliefs(question: Question, timeout: float) -> TradeoffReport:
         objective = None if best is None else float(best)
         points.append(Point(tolerance=float(tolerance), objective=objective, proved=limit.is_proved))
     notes = ["This is the limit for any predictor that fits the beliefs; a real model may fall far short of it."]
-    notes += _open_facts(spec, kept)
+    notes += _open_figures(spec, question.subject, kept)
     notes += [f"The causal graph breaks `{each.text}`, whatever the tolerance." for each, _ in premises.broken]
     notes += [f"Undecided: {each.message}." for each in premises.undecided]
     if power:
@@ -65,9 +66,9 @@ def frontier_on_beliefs(question: Question, timeout: float) -> TradeoffReport:
     )
 
 
-def _open_facts(spec: Spec, requirements: Sequence[Requirement]) -> Iterator[str]:
+def _open_figures(spec: Spec, subject: Subject, requirements: Sequence[Requirement]) -> Iterator[str]:
     groupings = dict.fromkeys(across + each.given for each in requirements for across in each.across if across)
-    for kind, words in (("base_rates", "base rates"), ("shares", "shares"))[0 if spec.outcome else 1 :]:
+    for kind, words in (("base_rates", "base rates"), ("shares", "shares"))[0 if subject.outcome else 1 :]:
         fixed = [
             set(table.dimensions)
             for table in spec.tables

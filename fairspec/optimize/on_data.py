@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from fairspec.catalog.expression import EVERYONE, Named, needs, scopes_read
+from fairspec.catalog.events import OUTCOME
+from fairspec.catalog.expression import Named, needs, picked_by
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, SpecError, diagnose
@@ -24,21 +25,21 @@ _NOTES = (
 
 
 def frontier_on_data(question: Question, data: object, options: ReadOptions, timeout: float) -> TradeoffReport:
-    spec = question.spec
-    if spec.score is None:
+    spec, subject = question.spec, question.subject
+    if subject.score is None:
         advice = "add `score COLUMN`, or leave the data out to see the limit for any predictor"
         raise SpecError(diagnose("undeclared", "thresholds need a score", path=spec.path, help=advice))
     skipped = [statement(each, reason) for each in spec.requirements if (reason := _why_apart(each))]
     tried = [each for each in spec.requirements if not _why_apart(each)]
     question.split(tried, skipped)
-    report = Report(spec.score.span, (Named("objective", question.objective),), ((),), ())
+    report = Report(subject.score.span, subject, (Named("objective", question.objective),), ((),), ())
     narrowed = spec.model_copy(update={"requirements": tuple(tried), "reports": (report,), "assumptions": ()})
     counts = count(narrowed, data, options, ranks=True)
-    dimensions = _dimensions(question, tried)
-    if (groups := len(counts.table.scopes(dimensions))) > MOST_GROUPS:
+    table, dimensions = counts.tables[subject], _dimensions(question, tried)
+    if (groups := len(table.scopes(dimensions))) > MOST_GROUPS:
         message = f"the requirements make {groups:,} groups, and at most {MOST_GROUPS:,} can have thresholds"
         raise DataError(diagnose("limit", message, path=counts.path))
-    curves = Curves(counts.table, dimensions)
+    curves = Curves(table, dimensions)
     kept: list[Requirement] = []
     demands: list[Band | Floor] = []
     for each in tried:
@@ -50,9 +51,9 @@ def frontier_on_data(question: Question, data: object, options: ReadOptions, tim
     varied, held = question.split(kept, skipped)
     frontier, single, today = Sweep(question, curves, kept, demands).run(timeout)
     notes = list(_NOTES)
-    if spec.outcome and (unknown := sum(rows for cell, rows in counts.table.rows.items() if cell.outcome is None)):
+    if subject.outcome and (unknown := sum(rows for cell, rows in table.rows.items() if OUTCOME not in cell.values)):
         notes.append(f"Figures that need the outcome leave out {counted(unknown, 'row')} without one.")
-    if ungrouped := sum(rows for cell, rows in counts.table.rows.items() if None in cell.values):
+    if ungrouped := sum(rows for cell, rows in table.rows.items() if None in map(cell.get, table.dimensions)):
         notes.append(f"A group is missing in {counted(ungrouped, 'row')}, which parities across it leave out.")
     if spec.min_group:
         notes.append("Groups under `min_group` are not judged, so their thresholds serve the objective alone.")
@@ -84,6 +85,6 @@ def _why_apart(requirement: Requirement) -> str | None:
 
 
 def _dimensions(question: Question, requirements: Sequence[Requirement]) -> set[str]:
-    expressions = [question.objective, *(claim.expression for each in requirements for claim in each.group_claims)]
-    picked = {name for each in expressions for scope in scopes_read(each, EVERYONE) for name, _ in scope}
+    expressions = [question.objective, *(expression for each in requirements for expression in each.expressions)]
+    picked = {name for each in expressions for name in picked_by(each)}
     return picked.union(*(sum(each.across, each.given) for each in requirements))

@@ -17,6 +17,7 @@ from fairspec.language.syntax.tree import Token
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import value_of
+from fairspec.model.variables import Subject
 from fairspec.optimize.report import Statement
 
 MOST_TOLERANCES = 1000
@@ -30,6 +31,10 @@ class Question(NamedTuple):
     maximize: str
     objective: Expression
     at: list[Fraction]
+
+    @property
+    def subject(self) -> Subject:
+        return self.varied[0].subject
 
     def varies(self, requirement: Requirement) -> bool:
         return any(requirement is each for each in self.varied)
@@ -54,7 +59,7 @@ def ask(spec: Spec, vary: Sequence[str | int], maximize: str, at: Iterable[Fract
         advice = "add one, such as `require equalized_odds`"
         raise SpecError(diagnose("misuse", "the spec has no parity requirement to vary", path=spec.path, help=advice))
     maximize = " ".join(maximize.splitlines()).strip()
-    objective, named_values = _objective(spec, maximize)
+    objective, named_values = _objective(spec, varied[0].subject, maximize)
     spec = spec.model_copy(update={"named_values": named_values})
     return Question(spec, tuple(varied), maximize, objective, sorted(set(at)))
 
@@ -106,7 +111,7 @@ def _has_dial(requirement: Requirement) -> bool:
     return requirement.criterion is not None and isinstance(requirement.claims[0], Parity | Bound)
 
 
-def _objective(spec: Spec, text: str) -> tuple[Expression, dict[str, tuple[str, ...]]]:
+def _objective(spec: Spec, subject: Subject, text: str) -> tuple[Expression, dict[str, tuple[str, ...]]]:
     """It is read as one more `metric` of the spec. With it, the values that the spec and it name."""
     document, errors = parse_document(_HEAD + text, _PLACE), Errors()
     errors.found += document.errors
@@ -120,7 +125,7 @@ def _objective(spec: Spec, text: str) -> tuple[Expression, dict[str, tuple[str, 
         documents = (parse_document(source, path) for path, source in spec.sources.items() if spec.definitions)
         own = [node for each in documents for node in each.statements if node.kind == "metric"]
         with errors.collecting():
-            objective = Metrics(spec, own, dimensions, Errors()).read(document.statements[0].nodes()[0])
+            objective = Metrics(subject, own, dimensions, Errors()).read(document.statements[0].nodes()[0])
             if isinstance(objective, Number):
                 raise SpecError(diagnose("misuse", "the objective names no metric", path=_PLACE))
             return objective, dimensions.named_values

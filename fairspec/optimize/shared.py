@@ -1,12 +1,14 @@
 """The best single threshold for everyone, by trying them all."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
 from fairspec.optimize.curves import NOBODY, Curves
 from fairspec.optimize.demands import Band, Floor
-from fairspec.optimize.forms import ONE, Linear, Quotient
+from fairspec.optimize.forms import Form, Ratio
+from fairspec.table.linear import ONE
 from fairspec.table.ranks import Floats
 
 _ROUNDING = 1e-10
@@ -15,7 +17,7 @@ _ROUNDING = 1e-10
 class Shared:
     """Keeps only the thresholds that beat all that need a smaller tolerance."""
 
-    def __init__(self, curves: Curves, objective: Quotient, demands: Sequence[Band | Floor]) -> None:
+    def __init__(self, curves: Curves, objective: Ratio, demands: Sequence[Band | Floor]) -> None:
         keys, self._variables, self._shares = curves.in_order()
         self._width = 3 * len(curves.each)
         self._ends = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
@@ -53,26 +55,24 @@ class Shared:
         for figures in others:
             np.minimum(low, figures, out=low)
             np.maximum(high, figures, out=high)
-        pairs = [(low, high)]
-        if band.reference is not None:
-            anchor = self._along(band.figures[band.reference])
-            both_ways = [(np.minimum(end, anchor), np.maximum(end, anchor)) for end in (low, high)]
-            pairs = [(low, anchor)] if band.claim.only_downwards else both_ways
-        is_gap = band.claim.ratio is None
-        needs = [top - end if is_gap else np.where(top > _ROUNDING, 1 - end / top, np.nan) for end, top in pairs]
-        return needs[0] if len(needs) == 1 else np.maximum(needs[0], needs[1])
+        claim, reference = band.claim, None if band.reference is None else self._along(band.figures[band.reference])
+        needs = []
+        for lower, higher in claim.pairs([low], [high], reference):
+            need = claim.tolerance_for(claim.measure(lower, higher))
+            needs.append(need if claim.ratio is None else np.where(higher > _ROUNDING, need, np.nan))
+        return reduce(np.maximum, needs)
 
-    def _along(self, figure: Quotient) -> Floats:
+    def _along(self, figure: Ratio) -> Floats:
         if figure.is_linear:
-            return self._running(figure.above)
-        below = self._running(figure.below)
-        return np.where(below > _ROUNDING, self._running(figure.above) / below, np.nan)
+            return self._running(figure.top)
+        below = self._running(figure.bottom)
+        return np.where(below > _ROUNDING, self._running(figure.top) / below, np.nan)
 
-    def _running(self, form: Linear) -> Floats:
+    def _running(self, form: Form) -> Floats:
         slopes = np.zeros(self._width + 1)
-        slopes[list(form)] = list(form.values())
+        slopes[[each.number for each in form]] = list(form.values())
         steps = np.empty(len(self._shares) + 1)
-        steps[0] = slopes[ONE]
+        steps[0] = slopes[ONE.number]
         np.multiply(slopes[self._variables], self._shares, out=steps[1:])
         np.cumsum(steps, out=steps)
         return steps if len(self._ends) == len(self._shares) else np.append(steps[0], steps[1:][self._ends])

@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from fairspec.catalog.expression import EVERYONE
+from fairspec.catalog.events import EVERYONE
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.model.claims import Parity
@@ -116,7 +116,7 @@ class Sweep:
         return Point(tolerance=tolerance, objective=float(objective), proved=is_proved, thresholds=tuple(rules))
 
     def _cutoffs(self, mixture: Mixture) -> tuple[Cutoff, ...]:
-        levels = self._question.spec.score.levels if self._question.spec.score else ()
+        levels = self._question.subject.score.levels if self._question.subject.score else ()
 
         def score(key: float) -> float | str | None:
             number = key * self._curves.sign + 0.0
@@ -128,8 +128,8 @@ class Sweep:
 def _needed(finding: Finding) -> float | None:
     if finding.value is None or finding.doubt or finding.undefined:
         return None
-    is_ratio = isinstance(finding.claim, Parity) and finding.claim.ratio is not None
-    return max(0.0, float(1 - finding.value if is_ratio else finding.value))
+    claim = finding.claim
+    return max(0.0, float(claim.tolerance_for(finding.value) if isinstance(claim, Parity) else finding.value))
 
 
 def _is_met(finding: Finding, rounding: float) -> bool:

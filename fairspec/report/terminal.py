@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.events import Scope
 from fairspec.model.values import scope_words
 
 # Control codes, line separators, and the marks that reorder text.

@@ -15,8 +15,9 @@ import numpy as np
 
 from fairspec.solve.budget import Budget, Found, Search
 from fairspec.solve.exact import is_contradiction, solution_near
-from fairspec.solve.problem import Exact, Linear, Problem, Row, added, constant, is_not_negative, largest_size, scaled
+from fairspec.solve.problem import Problem, Row, is_not_negative, largest_size
 from fairspec.solve.programme import TINY, Programme, Vector
+from fairspec.table.linear import Exact, Linear, added, constant, scaled
 
 _FEW_NODES, _FEW_PRODUCTS = 30, 8
 _MOST_DOUBTS = 30

@@ -3,24 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairspec.catalog.expression import (
-    BIN,
-    EVERYONE,
-    Apply,
-    Expression,
-    Pick,
-    Scope,
-    T,
-    Table,
-    compute,
-    degree,
-    narrowed,
-    needs,
-    scopes_read,
-    walk,
-)
+from fairspec.catalog.events import BIN, EVERYONE, Scope, dimensions_of, narrowed
+from fairspec.catalog.expression import Apply, Calculator, Expression, Pick, T, degree, needs, scopes_read, walk
 from fairspec.model.claims import Bound, GroupClaim, Parity
-from fairspec.solve.population import dimensions_of
+from fairspec.model.variables import Subject
 
 ALL_BINS = 2
 
@@ -29,6 +15,7 @@ ALL_BINS = 2
 class InEach:
     """A bound holds in each of these groups."""
 
+    subject: Subject
     claim: Bound
     scopes: tuple[Scope, ...]
 
@@ -37,6 +24,7 @@ class InEach:
 class Alike:
     """These groups, `reference` among them, meet a parity claim."""
 
+    subject: Subject
     claim: Parity
     scopes: tuple[Scope, ...]
     reference: Scope | None = None
@@ -56,13 +44,14 @@ class Proportional:
     Unlike parity, it allows a whole to be zero.
     """
 
+    subject: Subject
     pairs: tuple[tuple[Expression, Expression], ...]
     scopes: tuple[Scope, ...]
     bin: str | None = None
 
-    def sides(self, table: Table[T], scope: Scope) -> list[tuple[T, T]]:
+    def sides(self, calculator: Calculator[T], scope: Scope) -> list[tuple[T, T]]:
         inside = narrowed(scope, [(BIN, self.bin)]) if self.bin else scope
-        return [(compute(part, table, inside), compute(whole, table, scope)) for part, whole in self.pairs]
+        return [(calculator.compute(part, inside), calculator.compute(whole, scope)) for part, whole in self.pairs]
 
 
 Demand = InEach | Alike | Proportional | Breach

@@ -6,15 +6,16 @@ group can be solved by itself.
 
 import math
 from collections.abc import Iterator
-from itertools import permutations
 
-from fairspec.catalog.expression import BIN, Number, Scope, Total, narrowed
+from fairspec.catalog.events import BIN, Scope, narrowed
+from fairspec.catalog.expression import Number, Total
 from fairspec.model.claims import Bound, Parity
 from fairspec.model.values import scope_words
 from fairspec.solve.demands import Alike, Breach, Demand, InEach, Proportional
 from fairspec.solve.layout import Layout
-from fairspec.solve.problem import Linear, Piece, Row, Rows, Variable, added, relation, scaled
-from fairspec.solve.terms import UNIT, Quotient, Terms, extent
+from fairspec.solve.problem import Piece, Row, Rows, relation
+from fairspec.solve.terms import Terms, extent
+from fairspec.table.linear import UNIT, Linear, Quotient, Variable, added, scaled
 
 
 class Encoder:
@@ -28,10 +29,12 @@ class Encoder:
         """What `demand` asks of one of its groups."""
         if (piece := self._pieces.get((demand, scope))) is None:
             with self._terms.building() as piece:
+                if not isinstance(demand, Breach):
+                    self._terms.subject = demand.subject
                 match demand:
-                    case InEach(claim):
+                    case InEach(claim=claim):
                         self._terms.require(*self._between(claim, scope) or [self._bound(claim, scope)])
-                    case Alike(claim):
+                    case Alike(claim=claim):
                         piece.note = f"{claim.metric.name} of {scope_words(scope)} lies in the band"
                         for name in self._bins(claim):
                             self._in_band(demand, scope, name)
@@ -47,17 +50,17 @@ class Encoder:
         return self._terms.bins() if claim.in_each_bin else [None]
 
     def _bound(self, bound: Bound, scope: Scope) -> Row:
-        left = self._terms.of(bound.left, scope)
+        left = self._terms.compute(bound.left, scope)
         if isinstance(bound.right, Number):
             return relation(left.top, bound.symbol, scaled(left.bottom, bound.right.value))
-        return relation((left - self._terms.of(bound.right, scope)).top, bound.symbol, {})
+        return relation(self._terms.operate("-", left, self._terms.compute(bound.right, scope)).top, bound.symbol, {})
 
     def _between(self, bound: Bound, scope: Scope) -> Rows:
         """One rate is below another if some number lies between them. That takes one parameter, and not two."""
         if isinstance(bound.right, Number) or bound.symbol == "==":
             return ()
         terms = self._terms
-        left, right = terms.of(bound.left, scope), terms.of(bound.right, scope)
+        left, right = terms.compute(bound.left, scope), terms.compute(bound.right, scope)
         if left.bottom is UNIT or right.bottom is UNIT or left.bottom == right.bottom:
             return ()
         level = terms.fresh(*extent(right))
@@ -68,13 +71,13 @@ class Encoder:
         """A group's figure. In a bin, which may be empty, also the condition that it is not."""
         terms = self._terms
         if bin_name is None:
-            return terms.of(claim.metric, scope), None
+            return terms.compute(claim.metric, scope), None
         inside = narrowed(scope, [(BIN, bin_name)])
         with terms.building() as optional:
-            figure = terms.of(claim.metric.operand, inside)
+            figure = terms.compute(claim.metric.operand, inside)
         terms.piece.uses += optional.uses
         size = terms.total(Total(), inside).top
-        return figure if size else Quotient(terms, {}, {}), relation(size, ">", {})
+        return figure if size else Quotient({}, {}), relation(size, ">", {})
 
     def _band(self, demand: Alike | Proportional, bin_name: str | None) -> Piece:
         """Its variables are where the band lies and, in a bin, whether anybody is there."""
@@ -82,7 +85,13 @@ class Encoder:
             with self._terms.building() as self._bands[demand, bin_name]:
                 anchor = self._terms.fresh(math.inf, -math.inf)
                 if isinstance(demand, Alike):
-                    anchor.meaning = demand.claim.metric.name, demand.claim.ratio is None, bin_name, demand.scopes[0]
+                    anchor.meaning = (
+                        demand.subject,
+                        demand.claim.metric.name,
+                        demand.claim.ratio is None,
+                        bin_name,
+                        demand.scopes[0],
+                    )
                     if demand.claim.ratio is not None and bin_name is None:
                         self._terms.require(relation({anchor: 1}, ">", {}))
                 if bin_name:
@@ -110,11 +119,12 @@ class Encoder:
         terms = self._terms
         (anchor,) = self._band(demand, None).variables
         for part, whole in demand.sides(terms, scope):
-            _widen(anchor, extent(Quotient(terms, part.top, whole.top)) if whole.top else (0, 1))
+            _widen(anchor, extent(Quotient(part.top, whole.top)) if whole.top else (0, 1))
             terms.require(relation(part.top, "==", terms.times(anchor, self.layout.simplified(whole.top), part.top)))
 
     def _failures(self, demand: InEach | Alike) -> Iterator[Rows]:
         """Each way in which it can fail."""
+        self._terms.subject = demand.subject
         if isinstance(demand, InEach):
             for row in (self._bound(demand.claim, scope) for scope in demand.scopes):
                 yield (Row(scaled(row.form, -1), "<=" if row.symbol == "<" else "<"),)
@@ -131,17 +141,15 @@ class Encoder:
             for scope, (figure, _) in found.items():
                 _widen(level, extent(figure))
                 products[scope] = terms.times(level, figure.bottom, figure.top)
-            for low, high in permutations(found, 2):
-                if demand.reference not in (None, high, high if claim.only_downwards else low):
+            (factor, slack), is_defined = claim.floor, [] if claim.ratio is None else [relation({level: 1}, ">", {})]
+            for low, high in claim.pairs(found, found, demand.reference):
+                if low == high or low not in found or high not in found:
                     continue
                 (below, first), (above, second) = found[low], found[high]
-                if claim.ratio is None:
-                    apart = [relation(below.top, "<", added(products[low], below.bottom, -claim.within))]
-                else:
-                    apart = [
-                        relation(below.top, "<", scaled(products[low], claim.ratio)),
-                        relation({level: 1}, ">", {}),
-                    ]
+                apart = [
+                    relation(below.top, "<", added(scaled(products[low], factor), below.bottom, -slack)),
+                    *is_defined,
+                ]
                 yield (relation(above.top, ">=", products[high]), *apart, *filter(None, (first, second)))
 
 

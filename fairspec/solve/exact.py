@@ -5,19 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from fairspec.catalog.expression import COMPARISONS
-from fairspec.solve.problem import (
-    ONE,
-    Exact,
-    Linear,
-    Problem,
-    Row,
-    Solution,
-    Values,
-    Variable,
-    added,
-    as_float,
-    scaled,
-)
+from fairspec.solve.problem import Problem, Row, Solution, as_float
+from fairspec.table.linear import ONE, Exact, Linear, Values, Variable, added, scaled, value_at
 
 Point = Mapping[Variable, float]
 _DIGITS = 9
@@ -45,7 +34,7 @@ def solution_near(
     pivots = _eliminated((plain(row.form) for row in tight), near)
     for digits in (2, 3, 5, _DIGITS) if is_shown else (_DIGITS,):
         values = _solved(pivots, near, digits)
-        values |= {each: _value(form, values) for each, form in known.items()}
+        values |= {each: value_at(form, values) for each, form in known.items()}
         if is_solution(problem, values):
             return Solution(values)
     return None
@@ -144,7 +133,7 @@ def _eliminated(equations: Iterable[Linear], near: Point) -> dict[Variable, Line
 def _solved(pivots: Mapping[Variable, Linear], near: Point, digits: int = _DIGITS) -> Values:
     values = {each: _rounded(amount, digits) for each, amount in near.items() if each not in pivots}
     for pivot, form in reversed(list(pivots.items())):
-        values[pivot] = _value(form, values)
+        values[pivot] = value_at(form, values)
     return values
 
 
@@ -153,11 +142,6 @@ def _rounded(amount: float, digits: int = _DIGITS) -> Fraction:
         return Fraction(round(amount * _ROUND), _ROUND)
     places = 10 ** max(0, digits - math.ceil(math.log10(abs(amount)))) if amount else 1
     return Fraction(round(amount * places), places)
-
-
-def _value(form: Linear, values: Values) -> Fraction:
-    terms = (weight * values[each] for each, weight in form.items() if each in values)
-    return sum(terms, Fraction(form.get(ONE, 0)))
 
 
 def _substituted(form: Linear, known: Mapping[Variable, Linear]) -> Linear:

@@ -6,16 +6,29 @@ which can give them any mean score inside it.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairspec.catalog.expression import BIN, EVERYONE, Scope, Total, narrowed
-from fairspec.model.bins import Bin
+from fairspec.catalog.events import (
+    BIN,
+    EVERYONE,
+    NO,
+    YES,
+    Event,
+    Scope,
+    dimensions_of,
+    narrowed,
+    projected,
+    without_bin,
+)
+from fairspec.catalog.expression import Total
 from fairspec.model.values import scope_words
+from fairspec.model.variables import Bin
 from fairspec.solve.budget import Budget
-from fairspec.solve.population import Interval, Kind, Population, dimensions_of, projected
-from fairspec.solve.problem import IMPOSSIBLE, Choice, Exact, Linear, Piece, Row, Variable, constant, relation, scaled
+from fairspec.solve.population import Interval, Kind, Population, Segments
+from fairspec.solve.problem import IMPOSSIBLE, Choice, Piece, Row, relation
+from fairspec.table.linear import Exact, Linear, Variable, constant, scaled
 
 _PREDICTORS = (
     (0.8, 0.2),
@@ -31,26 +44,35 @@ _PREDICTORS = (
 
 
 class Atom(NamedTuple):
-    """One unit of `variable` adds this much mass and score. With no mass, it stretches an unbounded segment."""
+    """One unit of `variable` adds this much to the mass, and to the total of one `score`.
+
+    With no mass, it stretches an unbounded segment, or its people are counted by the atoms of another score.
+    """
 
     variable: Variable
     kind: Kind
     mass: int
-    score: Exact
+    score: str | None
+    amount: Exact
 
 
 class Layout:
     """The part that the two layouts share."""
 
-    def __init__(self, population: Population, segments: tuple[Bin, ...], budget: Budget) -> None:
+    def __init__(self, population: Population, segments: Segments, budget: Budget) -> None:
         self.population, self.segments, self.budget = population, segments, budget
         self.homes: dict[Variable, Piece] = {}
         """The piece that declares each variable."""
-        self._bin_of = {each.name: bin.name for each in segments for bin in population.spec.bins if each.middle in bin}
-        self._places = {each.name: place for place, each in enumerate(segments)}
+        self._bins = {score.name: score.bins for score in population.spec.scores}
+        self._bin_of = {
+            (score, each): next(bin.name for bin in self._bins[score] if each.middle in bin)
+            for score, own in segments
+            for each in own
+        }
+        self._heights = {(score, each): (at + 0.5) / len(own) for score, own in segments for at, each in enumerate(own)}
         self._known: dict[frozenset[Variable], Linear] = {}
         self._ranges: dict[frozenset[Variable], Interval] = {}
-        self._totals_known: dict[tuple[object, Scope], Linear] = {}
+        self._sums: dict[tuple[object, Scope], Linear] = {}
 
     def new_variable(self, home: Piece, low: float = -math.inf, high: float = math.inf) -> Variable:
         home.variables.append(variable := Variable(len(self.homes), low, high))
@@ -64,19 +86,32 @@ class Layout:
         """The piece that declares the atoms of `scope`."""
         raise NotImplementedError
 
-    def total(self, total: Total, scope: Scope) -> Linear:
-        key = (total.quantity, total.outcome, total.decision)
-        if (key, scope) not in self._totals_known:
-            group = tuple(pair for pair in scope if pair[0] != BIN)
+    def total(self, total: Total, scope: Scope, score: str | None = None) -> Linear:
+        """Its event is in the spec's own variables. `score` is the one that is summed, or whose bin `scope` names."""
+        key = (total.quantity, total.event, score)
+        if (key, scope) not in self._sums:
+            group = without_bin(scope)
             forms: dict[str | None, Linear] = defaultdict(dict)
-            for variable, (outcome, decision, segment), mass, score in self.atoms(group):
-                weight = mass if total.quantity == "mass" else score
-                if weight and total.outcome in (None, outcome) and total.decision in (None, decision):
-                    forms[self._bin_of[segment.name] if segment and group != scope else None][variable] = weight
-            # One pass serves every bin.
-            for name in [each.name for each in self.population.spec.bins] if group != scope else [None]:
-                self._totals_known[key, narrowed(group, [(BIN, name)]) if name else group] = forms[name]
-        return self._totals_known[key, scope]
+            for atom in self.atoms(group):
+                weight = atom.mass if total.quantity == "mass" else atom.amount if atom.score == score else 0
+                if weight and total.event <= atom.kind.event:
+                    forms[self._bin_holding(atom.kind, score) if group != scope else None][atom.variable] = weight
+            if group == scope:
+                self._sums[key, scope] = forms[None]
+            else:
+                # One pass serves every bin.
+                for each in self._bins[score or ""]:
+                    self._sums[key, narrowed(group, [(BIN, each.name)])] = forms[each.name]
+        return self._sums[key, scope]
+
+    def having(self, variable: str, value: str, scope: Scope) -> Linear:
+        return self.total(Total("mass", Event({variable: value})), scope)
+
+    def _bin_holding(self, kind: Kind, score: str | None) -> str | None:
+        for segment in kind.segments:
+            if segment[0] == score:
+                return self._bin_of[segment]
+        return None
 
     def simplified(self, form: Linear) -> Linear:
         """A sum of cells in terms of what is known of it. This is what keeps `tpr` linear at a known base rate."""
@@ -96,41 +131,61 @@ class Layout:
         everyone, (least, most) = self.total(Total(), scope), share or (Fraction(0), Fraction(1))
         whole = constant(least) if least == most else everyone
         self._known[frozenset(everyone)], self._ranges[frozenset(everyone)] = whole, (least, most)
-        if rate := self.population.rate(scope):
-            for outcome, (low, high) in ((True, rate), (False, (1 - rate[1], 1 - rate[0]))):
-                cells = frozenset(self.total(Total(outcome=outcome), scope))
+        for outcome, rate in self._rates(scope):
+            for value, (low, high) in ((YES, rate), (NO, (1 - rate[1], 1 - rate[0]))):
+                cells = frozenset(self.having(outcome, value, scope))
                 self._ranges.setdefault(cells, (least * low, most * high))
                 if low == high:
                     self._known.setdefault(cells, scaled(whole, low))
 
+    def _rates(self, scope: Scope) -> list[tuple[str, Interval]]:
+        rates = ((each.name, self.population.rate(scope, each.name)) for each in self.population.spec.outcomes)
+        return [(outcome, rate) for outcome, rate in rates if rate]
+
     def _new_atoms(self, scope: Scope, piece: Piece, size: float) -> list[Atom]:
         """`size` is a guess at the group's."""
-        atoms, kinds = [], self.population.kinds(scope, self.segments)
-        rate = min(max(self.population.likely_rate(scope), 0.01), 0.99)
-        alike = Counter(kind[:2] for kind in kinds)
+        atoms, population = [], self.population
+        kinds = population.kinds(scope, self.segments)
+        rates = {each.name: population.likely_rate(scope, each.name) for each in population.spec.outcomes}
+        alike = Counter(kind.event for kind in kinds)
         for kind in kinds:
-            ends = list(_ends(kind.segment))
-            new = [Atom(self.new_variable(piece, 0, mass or math.inf), kind, mass, score) for mass, score, _ in ends]
-            starts = self._starts(kind, rate, size / alike[kind[:2]] / len(ends))
-            for atom, (_, _, can_stand_alone) in zip(new, ends, strict=True):
-                atom.variable.is_mass, atom.variable.starts = True, starts
-                if not can_stand_alone:
-                    own: Linear = {atom.variable: 1}
-                    company: Linear = {other.variable: 1 for other in new if other.mass and other is not atom}
-                    options = (relation(company, ">", {}),), (relation(own, "<=", {}),)
-                    piece.choices.append(Choice(options, (relation(own, "<=", scaled(company, 100)),)))
-            atoms += new
+            starts = self._starts(kind, rates, size / alike[kind.event])
+            first, *others = kind.segments or [None]
+            atoms += (counted := self._spread(kind, first, starts, piece))
+            for segment in others:
+                own = self._spread(kind, segment, starts, piece)
+                piece.rows.append(relation(_mass_of(own), "==", _mass_of(counted)))
+                atoms += [atom._replace(mass=0) for atom in own]
         self.budget.spend(len(atoms) / 70)
         return atoms
 
-    def _starts(self, kind: Kind, rate: float, size: float) -> tuple[float, ...]:
-        size *= {True: rate, False: 1 - rate, None: 1}[kind.outcome]
-        if kind.segment:
-            # A higher score makes the outcome likelier.
-            height = (self._places[kind.segment.name] + 0.5) / len(self.segments)
-            size *= 2 * {True: height, False: 1 - height, None: 0.5}[kind.outcome]
-        selected = ({True: tpr, False: fpr, None: (tpr + fpr) / 2}[kind.outcome] for tpr, fpr in _PREDICTORS)
-        return tuple([size * {True: each, False: 1 - each, None: 1}[kind.decision] for each in selected])
+    def _spread(self, kind: Kind, segment: tuple[str, Bin] | None, starts: Sequence[float], piece: Piece) -> list[Atom]:
+        """The people of one kind, at the ends of one score's segment."""
+        score, ends = (segment[0], list(_ends(segment[1]))) if segment else (None, [(1, 0, True)])
+        atoms = [Atom(self.new_variable(piece, 0, mass or math.inf), kind, mass, score, at) for mass, at, _ in ends]
+        own_starts = tuple([each / len(ends) for each in starts])
+        for atom, (_, _, can_stand_alone) in zip(atoms, ends, strict=True):
+            atom.variable.is_mass, atom.variable.starts = True, own_starts
+            if not can_stand_alone:
+                own: Linear = {atom.variable: 1}
+                company = _mass_of(other for other in atoms if other is not atom)
+                options = (relation(company, ">", {}),), (relation(own, "<=", {}),)
+                piece.choices.append(Choice(options, (relation(own, "<=", scaled(company, 100)),)))
+        return atoms
+
+    def _starts(self, kind: Kind, rates: Mapping[str, float], size: float) -> list[float]:
+        """Scores and decisions are taken to predict the first outcome."""
+        for name, rate in rates.items():
+            size *= _chance_of(kind.event.get(name), min(max(rate, 0.01), 0.99))
+        outcome = kind.event.get(next(iter(rates), ""))
+        for segment in kind.segments if outcome else ():
+            size *= 2 * _chance_of(outcome, self._heights[segment])
+        starts = [size] * len(_PREDICTORS)
+        selected = [tpr if outcome == YES else fpr if outcome else (tpr + fpr) / 2 for tpr, fpr in _PREDICTORS]
+        for name, value in kind.event.values.items():
+            if name not in rates:
+                starts = [start * _chance_of(value, rate) for start, rate in zip(starts, selected, strict=True)]
+        return starts
 
     def _within(self, part: Linear, whole: Linear, low: Fraction, high: Fraction) -> list[Row]:
         if low == high:
@@ -138,11 +193,16 @@ class Layout:
         return [relation(part, ">=", scaled(whole, low)), relation(part, "<=", scaled(whole, high))]
 
 
-def _ends(segment: Bin | None) -> Iterator[tuple[int, Exact, bool]]:
+def _chance_of(value: str | None, chance_of_yes: float) -> float:
+    return chance_of_yes if value == YES else 1 - chance_of_yes
+
+
+def _mass_of(atoms: Iterable[Atom]) -> Linear:
+    return {atom.variable: 1 for atom in atoms if atom.mass}
+
+
+def _ends(segment: Bin) -> Iterator[tuple[int, Exact, bool]]:
     """Mass, score, and whether people can all stand there: they cannot at an open end."""
-    if segment is None:
-        yield 1, 0, True
-        return
     start, end = segment.start, segment.end
     if start and end:
         yield 1, start[0], not start[1]
@@ -166,7 +226,7 @@ class Separate(Layout):
     how they overlap, so that what is impossible here is impossible in truth.
     """
 
-    def __init__(self, population: Population, segments: tuple[Bin, ...], budget: Budget) -> None:
+    def __init__(self, population: Population, segments: Segments, budget: Budget) -> None:
         super().__init__(population, segments, budget)
         self._tables: dict[Scope, tuple[Piece, list[Atom]]] = {}
 
@@ -183,8 +243,8 @@ class Separate(Layout):
             piece.rows.append(relation(self.total(Total(), scope), "==", constant(1)))
             if not self.population.is_inhabited(scope):
                 piece.rows.append(IMPOSSIBLE)
-            if rate := self.population.rate(scope):
-                piece.rows += self._within(self.total(Total(outcome=True), scope), constant(1), *rate)
+            for outcome, rate in self._rates(scope):
+                piece.rows += self._within(self.having(outcome, YES, scope), constant(1), *rate)
             self._learn(scope, (Fraction(1), Fraction(1)))
         return self._tables[scope]
 
@@ -193,11 +253,13 @@ class Joint(Layout):
     """One population. Dimensions that nothing relates need no cross product: a table each with equal totals does."""
 
     def __init__(
-        self, population: Population, segments: tuple[Bin, ...], budget: Budget, related: Iterable[Iterable[str]]
+        self, population: Population, segments: Segments, budget: Budget, related: Iterable[Iterable[str]]
     ) -> None:
         super().__init__(population, segments, budget)
         sets = [frozenset(each) for each in (*related, *(table.dimensions for table in population.tables))]
         used = frozenset[str]().union(*sets)
+        if len(segments) > 1:
+            sets.append(used)  # Equal totals join two tables only where there is at most one score.
         self.blocks = _merged([*sets, *(tied & used for tied in population.rows.entangled())]) or [()]
         self._piece = piece = Piece(note="the cells, and the beliefs about them")
         self.groups = [
@@ -214,8 +276,8 @@ class Joint(Layout):
             for entry in table.entries:
                 size = self.total(Total(), entry.scope)
                 part, whole = (size, constant(1))
-                if table.kind == "base_rates":
-                    part, whole = self.total(Total(outcome=True), entry.scope), size
+                if table.outcome:
+                    part, whole = self.having(table.outcome, YES, entry.scope), size
                 piece.rows += self._within(part, whole, entry.low, entry.high)
 
     def atoms(self, scope: Scope) -> list[Atom]:
@@ -242,8 +304,8 @@ class Joint(Layout):
     def _totals(self, block: int) -> dict[tuple[object, ...], Linear]:
         totals: dict[tuple[object, ...], Linear] = {}
         for atoms in self.groups[block].values():
-            for variable, (outcome, decision, segment), mass, score in atoms:
-                totals.setdefault((outcome, decision, segment and segment.name, mass, score), {})[variable] = 1
+            for variable, *role in atoms:
+                totals.setdefault(tuple(role), {})[variable] = 1
         return totals
 
 

@@ -14,8 +14,9 @@ import numpy as np
 
 from fairspec.solve.budget import Budget, Search
 from fairspec.solve.exact import solution_near
-from fairspec.solve.problem import Problem, Row, Solution, Values
+from fairspec.solve.problem import Problem, Row, Solution, in_floats
 from fairspec.solve.programme import TINY, Places, Programme, Vector
+from fairspec.table.linear import Values
 
 _MARGINS = (0.2, 0.02, 1e-3, 0.02, 0.02, 1e-3, 1e-4, 1e-4)
 """For each of a mass's `starts`: how far inside its limit a strict inequality must be."""
@@ -113,8 +114,8 @@ class _Descent:
         lp, parameters, hints = self._programme, self._problem.parameters, self._budget.hints
         masses = np.array([each.starts or (0,) * len(_MARGINS) for each in self._problem.variables])
 
-        near = lp.sparse([Row(each.near, "==") for each in self._problem.products])
-        factors = lp.sparse([Row(each.factor, "==") for each in self._problem.products])
+        near = lp.sparse([in_floats(each.near) for each in self._problem.products])
+        factors = lp.sparse([in_floats(each.factor) for each in self._problem.products])
 
         def total(forms: tuple[Places, Places, Vector, Vector], kind: int) -> Vector:
             which, columns, weights, _ = forms

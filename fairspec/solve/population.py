@@ -3,45 +3,44 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from fairspec.catalog.expression import BIN, EVERYONE, Scope
+from fairspec.catalog.events import ANYONE, EVERYONE, NO, YES, Event, Scope, dimensions_of, projected, without_bin
 from fairspec.diagnostics import Span, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.model.bins import Bin
 from fairspec.model.spec import BeliefTable, Entry, Grouping, Spec
 from fairspec.model.values import fold
+from fairspec.model.variables import Bin
 from fairspec.table.judge import is_large_enough
-from fairspec.table.rows import RowFinder
+from fairspec.table.rows import Row, RowFinder
 
 MOST_GROUPS = 5_000
 Interval = tuple[Fraction, Fraction]
 
 
+Segments = tuple[tuple[str, tuple[Bin, ...]], ...]
+"""The stretches into which the range of each score is cut, by its name. A score that is left out is not modelled."""
+
+
 class Kind(NamedTuple):
-    """A kind of person in a group. With no `segment`, the score is not being modelled."""
+    """A kind of person in a group: their outcomes and decisions, and the segment in which each of their scores lies."""
 
-    outcome: bool | None
-    decision: bool | None
-    segment: Bin | None
-
-
-def dimensions_of(scope: Scope) -> tuple[str, ...]:
-    return tuple([dimension for dimension, _ in scope])
+    event: Event
+    segments: tuple[tuple[str, Bin], ...]
 
 
-def projected(scope: Scope, dimensions: Iterable[str]) -> Scope:
-    return tuple([pair for pair in scope if pair[0] in dimensions])
-
-
-def table_of(spec: Spec, kind: str, dimensions: Grouping, figures: Mapping[Scope, Interval]) -> BeliefTable:
-    """One that the spec does not state."""
+def table_of(spec: Spec, outcome: str | None, dimensions: Grouping, figures: Mapping[Scope, Interval]) -> BeliefTable:
+    """One that the spec does not state: of an outcome's base rates, or else of shares."""
     nowhere = Span(spec.path, 1, 1, 1, 1, "")
     entries = tuple(Entry(nowhere, scope, *ends) for scope, ends in figures.items())
-    return BeliefTable(nowhere, "shares" if kind == "shares" else "base_rates", dimensions, entries)
+    return BeliefTable(nowhere, outcome, dimensions, entries)
+
+
+def is_exact(interval: Interval | None) -> bool:
+    return interval is not None and interval[0] == interval[1]
 
 
 class Population:
@@ -51,7 +50,9 @@ class Population:
         self.spec, self.tables = spec, tuple(tables)
         self.rows = rows or RowFinder(spec)
         self._entangled = frozenset[str]().union(*self.rows.entangled())
-        self._rates = {e.scope: (e.low, e.high) for t in self.tables if t.kind == "base_rates" for e in t.entries}
+        self._rates = {(t.outcome, e.scope): (e.low, e.high) for t in self.tables if t.outcome for e in t.entries}
+        self._guide = next((table.outcome for table in self.tables if table.outcome), None)
+        """The outcome whose base rates guide the searches."""
         self._share_tables = [table for table in self.tables if table.kind == "shares"]
         self.values = cache(self._values)
         self.extremes = cache(self._extremes)
@@ -59,6 +60,7 @@ class Population:
         self._inhabited = cache(lambda dimensions: frozenset(self._scopes(dimensions)))
         self._kinds = cache(self._find_kinds)
         self._shares = cache(self._sum_shares)
+        self._common_rate = cache(self._middle_rate)
         self._derived_rates = cache(self._derive_rates)
 
     def with_tables(self, tables: Iterable[BeliefTable]) -> "Population":
@@ -76,7 +78,7 @@ class Population:
 
     def is_judged(self, scope: Scope, stratum: Scope) -> bool:
         """Unless the shares show that it is too small. No group is larger than one that it is part of."""
-        least, group = self.spec.min_group, tuple(pair for pair in scope if pair[0] != BIN)
+        least, group = self.spec.min_group, without_bin(scope)
         if least is None or not group:
             return True
         for table in self._share_tables:
@@ -91,23 +93,27 @@ class Population:
                 return False
         return True
 
-    def kinds(self, scope: Scope, segments: tuple[Bin, ...]) -> tuple[Kind, ...]:
+    def kinds(self, scope: Scope, segments: Segments = ()) -> tuple[Kind, ...]:
         """The kinds of people that the spec's conditions allow in `scope`."""
         return self._kinds(projected(scope, self._entangled), segments)
 
     def has_every_kind(self, scope: Scope) -> bool:
-        return len(self.kinds(scope, ())) == len(self.kinds(EVERYONE, ()))
+        return len(self.kinds(scope)) == len(self.kinds(EVERYONE))
 
     def share(self, scope: Scope) -> Interval | None:
         return (Fraction(1), Fraction(1)) if scope == EVERYONE else self._shares(dimensions_of(scope)).get(scope)
 
-    def rate(self, scope: Scope) -> Interval | None:
+    def rate(self, scope: Scope, outcome: str) -> Interval | None:
         """The base rate, where a table gives it or tables of finer groups confine it."""
-        declared = self._rates.get(scope)
+        declared = self._rates.get((outcome, scope))
         if declared and declared[0] == declared[1]:
             return declared
-        derived = self._derived_rates(dimensions_of(scope)).get(scope)
+        derived = self._derived_rates(outcome, dimensions_of(scope)).get(scope)
         return derived if derived and (derived[0] == derived[1] or not declared) else declared
+
+    def figure(self, scope: Scope, outcome: str | None) -> Interval | None:
+        """What a table would give: an outcome's base rate, or else the share."""
+        return self.rate(scope, outcome) if outcome else self.share(scope)
 
     def likely_share(self, scope: Scope) -> float:
         """A guess, in which attributes are unrelated unless a table relates them."""
@@ -115,16 +121,16 @@ class Population:
             return float(sum(share)) / 2
         return prod(self.likely_share((pair,)) for pair in scope) if scope[1:] else 1 / len(self.values(scope[0][0]))
 
-    def likely_rate(self, scope: Scope) -> float:
+    def likely_rate(self, scope: Scope, outcome: str) -> float:
         """A guess, as near to the other groups' as the tables allow."""
-        common = self._common_rate
-        if rate := self.rate(scope):
+        common = self._common_rate(outcome)
+        if rate := self.rate(scope, outcome):
             return min(max(common, float(rate[0])), float(rate[1]))
-        return common + sum(self.likely_rate((pair,)) - common for pair in scope if scope[1:])
+        return common + sum(self.likely_rate((pair,), outcome) - common for pair in scope if scope[1:])
 
-    @cached_property
-    def _common_rate(self) -> float:
-        lows, highs = zip(*self._rates.values() or [(0.5, 0.5)], strict=True)
+    def _middle_rate(self, outcome: str) -> float:
+        rates = [rate for (name, _), rate in self._rates.items() if name == outcome]
+        lows, highs = zip(*rates or [(Fraction(1, 2), Fraction(1, 2))], strict=True)
         return float(max(lows) + min(highs)) / 2
 
     def _extremes(self, scopes: tuple[Scope, ...], count: int = 2) -> list[Scope]:
@@ -133,7 +139,7 @@ class Population:
             return list(scopes)
         if count == 1:
             return [scopes[0]]
-        rates = {scope: self.rate(scope) or (Fraction(0), Fraction(1)) for scope in scopes}
+        rates = {scope: self.rate(scope, self._guide or "") or (Fraction(0), Fraction(1)) for scope in scopes}
         lowest = min(scopes, key=lambda scope: rates[scope][1])
         highest = max((scope for scope in scopes if scope != lowest), key=lambda scope: rates[scope][0])
         rest = sorted((scope for scope in scopes if scope not in (lowest, highest)), key=lambda s: sum(rates[s]))
@@ -149,7 +155,7 @@ class Population:
         if self.is_open(dimension):
             others = self.rows.candidates(fold(self.spec.column_of(dimension)))
             values += [value.text for value in others if value.text not in values]
-        return [value for value in values if self.kinds(((dimension, value),), ())]
+        return [value for value in values if self.kinds(((dimension, value),))]
 
     def _find_scopes(self, dimensions: tuple[str, ...]) -> list[Scope]:
         pairs = [[(dimension, value) for value in self.values(dimension)] for dimension in dimensions]
@@ -163,18 +169,23 @@ class Population:
             shared = tuple(dimension for dimension in dimensions if dimension in table.dimensions)
             inhabited = {projected(entry.scope, shared) for entry in table.entries if entry.high}
             scopes = [scope for scope in scopes if projected(scope, shared) in inhabited]
-        return [scope for scope in scopes if self.kinds(scope, ())]
+        return [scope for scope in scopes if self.kinds(scope)]
 
-    def _find_kinds(self, scope: Scope, segments: tuple[Bin, ...]) -> tuple[Kind, ...]:
-        outcomes = (True, False) if self.spec.outcome else (None,)
-        decisions = (True, False) if self.spec.decision else (None,)
-        kinds = (Kind(*each) for each in product(outcomes, decisions, segments or (None,)))
-        return tuple(
-            kind
-            for kind in kinds
-            if self.rows.row(scope, kind.outcome, kind.decision, kind.segment.middle if kind.segment else None)
-            is not None
-        )
+    def _find_kinds(self, scope: Scope, segments: Segments) -> tuple[Kind, ...]:
+        """One variable is settled at a time, so that combinations which cannot arise are never listed."""
+
+        def are_possible(kinds: Iterable[Kind]) -> list[Kind]:
+            return [kind for kind in kinds if self.row(scope, kind) is not None]
+
+        kinds = are_possible([Kind(ANYONE, ())])
+        for name in (each.name for each in self.spec.indicators):
+            kinds = are_possible(Kind(kind.event.where(name, value), ()) for kind in kinds for value in (YES, NO))
+        for name, own in segments:
+            kinds = are_possible(Kind(kind.event, (*kind.segments, (name, each))) for kind in kinds for each in own)
+        return tuple(kinds)
+
+    def row(self, scope: Scope, kind: Kind) -> Row | None:
+        return self.rows.row(scope, kind.event, {name: segment.middle for name, segment in kind.segments})
 
     def _sum_shares(self, dimensions: tuple[str, ...]) -> dict[Scope, Interval]:
         covering = [table for table in self._share_tables if set(dimensions) <= set(table.dimensions)]
@@ -185,14 +196,14 @@ class Population:
             sums[scope] = (entry.low + low, entry.high + high)
         return sums
 
-    def _derive_rates(self, dimensions: tuple[str, ...]) -> dict[Scope, Interval]:
+    def _derive_rates(self, outcome: str, dimensions: tuple[str, ...]) -> dict[Scope, Interval]:
         derived: dict[Scope, Interval] = {}
         for table in self.tables:
-            if table.kind != "base_rates" or not set(dimensions) < set(table.dimensions):
+            if table.outcome != outcome or not set(dimensions) < set(table.dimensions):
                 continue
             parts: dict[Scope, list[tuple[Interval | None, Interval | None]]] = defaultdict(list)
             for scope in self.scopes(table.dimensions):
-                parts[projected(scope, dimensions)].append((self.share(scope), self._rates.get(scope)))
+                parts[projected(scope, dimensions)].append((self.share(scope), self._rates.get((outcome, scope))))
             for scope, pieces in parts.items():
                 known = [(s[0], r[0]) for s, r in pieces if s and r and s[0] == s[1] and r[0] == r[1]]
                 if len(known) == len(pieces):

@@ -4,65 +4,12 @@ With each parameter fixed and each choice made, it is a linear programme.
 """
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-Exact = int | Fraction
-
-
-@dataclass(eq=False, slots=True)
-class Variable:
-    """Variables are numbered in the order of their making. Some solution, if there is any, lies within their bounds."""
-
-    number: int
-    low: float = -math.inf
-    high: float = math.inf
-    is_mass: bool = False
-    """A mass is a number of people, and must not be negative."""
-    starts: tuple[float, ...] = ()
-    """Of a mass: its value under each of a few kinds of predictor, the most ordinary first. Searches begin there."""
-    meaning: Hashable = None
-    """Of a parameter: what it stands for. One that did well in one problem is tried first in the next."""
-
-
-ONE = Variable(-1, 1, 1)
-Linear = dict[Variable, Exact]
-"""Coefficients by variable; the constant is under `ONE`. No coefficient is zero."""
-Values = dict[Variable, Fraction]
-
-
-def constant(value: Exact) -> Linear:
-    return {ONE: value} if value else {}
-
-
-def value_if_constant(form: Linear) -> Exact | None:
-    return form.get(ONE, 0) if len(form) == (ONE in form) else None
-
-
-def scaled(form: Linear, factor: Exact) -> Linear:
-    if factor == 1 or not factor:
-        return form if factor else {}
-    # The cells of a sum mostly share one coefficient, and multiplying fractions is slow.
-    result, last, product = {}, None, factor
-    for each, weight in form.items():
-        if weight is not last:
-            last, product = weight, weight * factor
-        result[each] = product
-    return result
-
-
-def added(form: Linear, other: Linear, factor: Exact = 1) -> Linear:
-    result = dict(form)
-    for each, weight in scaled(other, factor).items():
-        if each not in result:
-            result[each] = weight
-        elif total := result[each] + weight:
-            result[each] = total
-        else:
-            del result[each]
-    return result
+from fairspec.table.linear import Exact, Linear, Variable, added
 
 
 def is_not_negative(form: Linear) -> bool:
@@ -76,10 +23,20 @@ def largest_size(form: Linear) -> float:
 
 
 def as_float(number: Exact) -> float:
+    """Never infinite, so that no sum of these is undefined."""
     try:
         return number.numerator / number.denominator
     except OverflowError:
         return 1e300 if number > 0 else -1e300
+
+
+SparseRow = tuple[list[int], Sequence[float]]
+"""The numbers of a form's variables, and their coefficients."""
+
+
+def in_floats(form: Linear) -> SparseRow:
+    weights = [each if type(each) is int and abs(each) < 2**53 else as_float(each) for each in form.values()]
+    return [each.number for each in form], weights
 
 
 class Row:
@@ -89,16 +46,12 @@ class Row:
 
     def __init__(self, form: Linear, symbol: Literal["<", "<=", "=="]) -> None:
         self.form, self.symbol = form, symbol
-        self._floats: tuple[list[int], list[float]] | None = None
+        self._floats: SparseRow | None = None
 
     @property
-    def floats(self) -> tuple[list[int], list[float]]:
-        """The variables' numbers, and their coefficients."""
+    def floats(self) -> SparseRow:
         if self._floats is None:
-            weights = [
-                each if type(each) is int and abs(each) < 2**53 else as_float(each) for each in self.form.values()
-            ]
-            self._floats = [each.number for each in self.form], weights
+            self._floats = in_floats(self.form)
         return self._floats
 
 

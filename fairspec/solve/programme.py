@@ -1,6 +1,6 @@
 """A problem's rows as a linear programme for HiGHS, in floating point. Nothing here decides anything."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairspec.solve.budget import Budget
-from fairspec.solve.problem import Problem, Row, Variable
+from fairspec.solve.problem import Problem, Row, SparseRow, in_floats
+from fairspec.table.linear import Variable
 
 Vector = NDArray[np.float64]
 Places = NDArray[np.int64]
@@ -36,7 +37,9 @@ class Programme:
         self.owners = np.array([place[each.parameter] for each in products], dtype=int)
         """For each product, its parameter's place among the parameters."""
 
-        which, columns, weights, constants = self.sparse([*rows, *(Row(each.factor, "==") for each in products)])
+        which, columns, weights, constants = self.sparse(
+            [*(row.floats for row in rows), *(in_floats(each.factor) for each in products)]
+        )
         self.sizes = np.array([each.starts[0] if each.starts else 1 for each in variables] + [1.0] * len(products))
         of_factors = _sizes(which, weights * self.sizes[columns], len(constants))[len(rows) :]
         self.sizes[self.results] = self.sizes[self.factors] = of_factors
@@ -62,14 +65,13 @@ class Programme:
     def columns(self, variables: Sequence[Variable]) -> Places:
         return self._column[[each.number for each in variables]]
 
-    def sparse(self, rows: Sequence[Row]) -> tuple[Places, Places, Vector, Vector]:
+    def sparse(self, floats: Sequence[SparseRow]) -> tuple[Places, Places, Vector, Vector]:
         """The row, column and coefficient of each term, and each row's constant."""
-        floats = [row.floats for row in rows]
-        which = np.repeat(np.arange(len(rows)), np.array([len(numbers) for numbers, _ in floats], dtype=int))
+        which = np.repeat(np.arange(len(floats)), np.array([len(numbers) for numbers, _ in floats], dtype=int))
         columns = self._column[np.fromiter(chain.from_iterable([numbers for numbers, _ in floats]), int)]
         weights = np.fromiter(chain.from_iterable([weights for _, weights in floats]), float)
         is_term = columns >= 0
-        constants = np.bincount(which[~is_term], weights[~is_term], len(rows)).astype(float)
+        constants = np.bincount(which[~is_term], weights[~is_term], len(floats)).astype(float)
         return which[is_term], columns[is_term], weights[is_term], constants
 
     def rows_with(self, columns: Places) -> Places:
@@ -94,24 +96,37 @@ class Programme:
         )
         return new
 
-    def add_entries(self, rows: Places, columns: Places, weight: float) -> None:
-        self._entries.append((rows, columns + 0 * rows, np.full(len(rows), float(weight))))
+    def add_entries(self, rows: Places, columns: Places, weights: float | Vector) -> None:
+        self._entries.append((rows, np.broadcast_to(columns, len(rows)), np.full(len(rows), weights, float)))
 
     def add_entry(self, row: int, column: int, weight: float) -> None:
         self._single_entries.append((row, column, weight))
 
-    def load(self) -> None:
+    def load(self, options: Mapping[str, float] | None = None) -> None:
         if self._single_entries:
             self._entries.append(tuple(map(np.array, zip(*self._single_entries, strict=True))))  # type: ignore[arg-type]
         which, columns, weights = map(np.concatenate, zip(*self._entries, strict=True))
         order, height, width = np.argsort(which, kind="stable"), len(self.floors), len(self.costs)
         self._terms = len(order)
-        for option, value in _OPTIONS.items():
+        for option, value in {**_OPTIONS, **(options or {})}.items():
             self.highs.setOptionValue(option, value)
         shape = (width, height, len(order), int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), 0.0)
         matrix = np.searchsorted(which[order], np.arange(height)), columns[order], weights[order]
         bounds = self.lower, self.upper, self.floors, self.ceilings
         self.highs.passModel(*shape, self.costs, *bounds, *matrix, np.zeros(width))
+
+    def require(self, forms: Sequence[Mapping[Variable, float]]) -> None:
+        """After `load`: that none of these is negative, in place of those that were required before."""
+        stale = np.arange(len(self.floors), self.highs.getNumRow(), dtype=np.int32)
+        self.highs.deleteRows(len(stale), stale)
+        which, columns, weights, constants = self.sparse([([v.number for v in f], list(f.values())) for f in forms])
+        sizes = _sizes(which, weights, len(forms))
+        matrix = np.searchsorted(which, np.arange(len(forms))), columns, weights / sizes[which]
+        self.highs.addRows(len(forms), -constants / sizes, np.full(len(forms), np.inf), len(columns), *matrix)
+
+    @property
+    def is_infeasible(self) -> bool:
+        return bool(self.highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible)
 
     def run(self) -> Vector | None:
         """The best point, scaled, if there is one."""

@@ -6,14 +6,15 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import EVERYONE, Scope
-from fairspec.model.bins import Bin
+from fairspec.catalog.events import EVERYONE, Scope
+from fairspec.model.spec import Spec
+from fairspec.model.variables import Bin, Score
 from fairspec.solve.budget import Budget, Entrant, Found, Search, all_of, race
 from fairspec.solve.demands import ALL_BINS, Alike, Demand, InEach, Proportional, Reading, reading_of
 from fairspec.solve.encoding import Encoder
 from fairspec.solve.layout import Joint, Separate
 from fairspec.solve.pinning import Pinning, pinned
-from fairspec.solve.population import Population
+from fairspec.solve.population import Population, Segments
 from fairspec.solve.problem import Choice, Piece, Problem, Solution, independent_parts
 from fairspec.solve.search import Aim, search
 from fairspec.solve.unions import extreme_parts, with_unions, without_unions
@@ -148,7 +149,7 @@ class Session:
         """Parts of the problem that are often enough to refute it, and far quicker to decide."""
         is_joint = self.weighs_groups(demands) and not roughly
         on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
-        exact = [demand for demand in on_decisions if not isinstance(demand, Alike) or demand.claim.is_exact]
+        exact = [demand for demand in on_decisions if not isinstance(demand, Alike) or not demand.claim.tolerance]
         most = max([2, *(len(self._reading(demand).groups) for demand in local)])
         parts = [(on_decisions, 2, -5), (exact, 2, 10), (local, 2, 10)]
         if any(isinstance(demand, Proportional) for demand in local):
@@ -245,13 +246,18 @@ class Session:
     def _new_joint(self, detail: int, related: frozenset[tuple[str, ...]]) -> Encoder:
         return Encoder(Joint(self.population, self._segments(detail), self.budget, sorted(related)))
 
-    def _segments(self, detail: int) -> tuple[Bin, ...]:
+    def _segments(self, detail: int) -> Segments:
         spec = self.population.spec
-        if detail != _FEW_BINS:
-            return spec.segments(spec.bins if detail == ALL_BINS else ()) if detail else ()
-        runs = [[each for each in spec.segments(spec.bins) if each.middle in run] for run in spec.segments(())]
-        places = (0, 1) if len(runs) > 1 else (0, 0.3, 0.7, 1)
-        return tuple(dict.fromkeys(run[round(place * (len(run) - 1))] for run in runs for place in places))
+        return tuple((score.name, _segments_of(score, spec, detail)) for score in spec.scores if detail)
+
+
+def _segments_of(score: Score, spec: Spec, detail: int) -> tuple[Bin, ...]:
+    if detail != _FEW_BINS:
+        return spec.segments(score, score.bins if detail == ALL_BINS else ())
+    finest = spec.segments(score, score.bins)
+    runs = [[each for each in finest if each.middle in run] for run in spec.segments(score, ())]
+    places = (0, 1) if len(runs) > 1 else (0, 0.3, 0.7, 1)
+    return tuple(dict.fromkeys(run[round(place * (len(run) - 1))] for run in runs for place in places))
 
 
 def _repeating(answer: Answer) -> Generator[None, None, Answer]:

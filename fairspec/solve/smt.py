@@ -9,7 +9,8 @@ from typing import Literal
 import z3
 
 from fairspec.solve.budget import Budget, Found, Search
-from fairspec.solve.problem import ONE, Exact, Linear, Problem, Row, Solution, Values, Variable
+from fairspec.solve.problem import Problem, Row, Solution
+from fairspec.table.linear import ONE, Exact, Linear, Values, Variable
 
 Method = Literal["linear", "parameters first", "any order"]
 _STEPS = re.compile(r":rlimit-count +([0-9]+)")

@@ -5,79 +5,37 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairspec.catalog.expression import BIN, Expression, Named, Scope, Total, compute
+from fairspec.catalog.events import Scope, without_bin
+from fairspec.catalog.expression import Calculator, Named, Total
+from fairspec.model.variables import Subject
 from fairspec.solve.layout import Layout
 from fairspec.solve.problem import (
     IMPOSSIBLE,
-    ONE,
     Choice,
-    Exact,
-    Linear,
     Piece,
     Product,
     Row,
     Rows,
-    Variable,
-    added,
-    constant,
     is_not_negative,
     largest_size,
     relation,
+)
+from fairspec.table.linear import (
+    ONE,
+    UNIT,
+    Exact,
+    Linear,
+    Quotient,
+    Variable,
+    added,
+    combined,
+    constant,
     scaled,
     value_if_constant,
 )
-
-UNIT: Linear = {ONE: 1}
-
-
-@dataclass(slots=True)
-class Quotient:
-    """`bottom` is `UNIT`, or a sum of masses that has been asserted positive and whose first coefficient is 1."""
-
-    terms: Terms
-    top: Linear
-    bottom: Linear
-
-    @property
-    def constant(self) -> Exact | None:
-        return value_if_constant(self.top) if self.bottom is UNIT else None
-
-    def __add__(self, other: Quotient) -> Quotient:
-        return self._plus(other, 1)
-
-    def __sub__(self, other: Quotient) -> Quotient:
-        return self._plus(other, -1)
-
-    def _plus(self, other: Quotient, sign: int) -> Quotient:
-        if self.bottom == other.bottom:
-            return Quotient(self.terms, added(self.top, other.top, sign), self.bottom)
-        if other.constant is not None:
-            return Quotient(self.terms, added(self.top, self.bottom, other.constant * sign), self.bottom)
-        if self.constant is not None:
-            return Quotient(self.terms, added(scaled(other.bottom, self.constant), other.top, sign), other.bottom)
-        return Quotient(self.terms, added(self.terms.linear(self), self.terms.linear(other), sign), UNIT)
-
-    def __mul__(self, other: Quotient) -> Quotient:
-        terms = self.terms
-        for one, another in ((self, other), (other, self)):
-            factor = value_if_constant(terms.layout.simplified(one.top)) if one.bottom is UNIT else None
-            if factor is not None:
-                return Quotient(terms, scaled(another.top, factor), another.bottom)
-        return Quotient(terms, terms.times(terms.variable_for(self), other.top, {}), other.bottom)
-
-    def __truediv__(self, other: Quotient) -> Quotient:
-        if other.constant:
-            return Quotient(self.terms, scaled(self.top, 1 / Fraction(other.constant)), self.bottom)
-        if self.bottom == other.bottom:
-            return self.terms.divided(self.top, other.top)
-        return self.terms.divided(self.terms.linear(self), self.terms.linear(other))
-
-    def __abs__(self) -> Quotient:
-        return Quotient(self.terms, self.terms.absolute(self.top), self.bottom)
 
 
 class _Helper(NamedTuple):
@@ -88,13 +46,16 @@ class _Helper(NamedTuple):
     exact: Piece
 
 
-class Terms:
-    """Computes expressions over a layout, and puts the constraints that this takes into the current piece."""
+class Terms(Calculator[Quotient]):
+    """Computes expressions over a layout, and puts the constraints that this takes into the current piece.
+
+    The bottom of each quotient is `UNIT`, or a sum of masses that is required to be positive and starts with a 1.
+    """
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.piece = Piece()
-        self._metrics: dict[tuple[int, Scope], tuple[Quotient, Piece, Named]] = {}
+        self.piece, self.subject = Piece(), Subject()
+        self._metrics: dict[tuple[int, Scope, int], tuple[Quotient, Piece, object]] = {}
         self._helpers: dict[Variable, _Helper] = {}
         self._names: dict[tuple[frozenset[tuple[Variable, Exact]], ...], tuple[Variable, Piece]] = {}
 
@@ -123,30 +84,41 @@ class Terms:
                 helper = self._helpers[each]
                 self.piece.uses.append(helper.exact if row.symbol == "==" else helper[row.form[each] < 0])
 
-    def of(self, expression: Expression, scope: Scope) -> Quotient:
-        return compute(expression, self, scope)
-
     def metric(self, metric: Named, scope: Scope) -> Quotient:
         # By identity: a name can mean two things when two specs are compared, and hashing a formula is slow.
-        key = (id(metric.operand), scope)
+        key = (id(metric.operand), scope, id(self.subject))
         if (known := self._metrics.get(key)) is None:
             with self.building() as piece:
-                known = self._metrics[key] = compute(metric.operand, self, scope), piece, metric
+                known = self._metrics[key] = self.compute(metric.operand, scope), piece, (metric, self.subject)
         self.piece.uses.append(known[1])
         return known[0]
 
     def number(self, value: Fraction) -> Quotient:
-        return Quotient(self, constant(value), UNIT)
+        return Quotient(constant(value))
 
     def total(self, total: Total, scope: Scope) -> Quotient:
-        self.piece.uses.append(self.layout.piece(tuple(pair for pair in scope if pair[0] != BIN)))
-        return Quotient(self, self.layout.total(total, scope), UNIT)
+        self.piece.uses.append(self.layout.piece(without_bin(scope)))
+        score, bound = self.subject.score, Total(total.quantity, self.subject.bound(total.event))
+        return Quotient(self.layout.total(bound, scope, score.name if score else None))
 
     def bins(self) -> list[str]:
-        return [each.name for each in self.layout.population.spec.bins]
+        return [each.name for each in self.subject.bins]
 
-    def sqrt(self, value: Quotient) -> Quotient:
-        raise TypeError("only a figure that needs data has a root")
+    def operate(self, symbol: str, left: Quotient, right: Quotient) -> Quotient:
+        if symbol == "*":
+            return self._product(left, right)
+        if symbol == "/" and not right.constant:
+            if left.bottom == right.bottom:
+                return self.divided(left.top, right.top)
+            return self.divided(self.linear(left), self.linear(right))
+        sign = 1 if symbol == "+" else -1
+        return combined(symbol, left, right) or Quotient(added(self.linear(left), self.linear(right), sign))
+
+    def _product(self, left: Quotient, right: Quotient) -> Quotient:
+        for one, another in ((left, right), (right, left)):
+            if (factor := Quotient(self.layout.simplified(one.top), one.bottom).constant) is not None:
+                return another.times(factor)
+        return Quotient(self.times(self.variable_for(left), right.top, {}), right.bottom)
 
     def reference(self, scope: Scope) -> Scope:
         return self.layout.population.spec.reference_of(scope)
@@ -157,15 +129,15 @@ class Terms:
         if (divisor := value_if_constant(bottom)) is not None:
             if not divisor:
                 self.require(IMPOSSIBLE)
-            return Quotient(self, scaled(top, 1 / Fraction(divisor or 1)), UNIT)
+            return Quotient(scaled(top, 1 / Fraction(divisor or 1)))
         if is_not_negative(bottom):
             self.require(relation(bottom, ">", {}))
             scale = _inverse(bottom[_first(bottom)])
-            return Quotient(self, scaled(top, scale), scaled(bottom, scale))
+            return Quotient(scaled(top, scale), scaled(bottom, scale))
         self.choose((relation(bottom, symbol, {}),) for symbol in "><")
         quotient = self.fresh()
         self.require(relation(self.times(quotient, bottom, top), "==", top))
-        return Quotient(self, {quotient: 1}, UNIT)
+        return Quotient({quotient: 1})
 
     def times(self, parameter: Variable, factor: Linear, near: Linear) -> Linear:
         if (value := value_if_constant(factor)) is not None:
@@ -175,16 +147,16 @@ class Terms:
         self.piece.uses += [self._helpers[each].exact for each in factor if each in self._helpers]
         return {result: 1}
 
-    def absolute(self, form: Linear) -> Linear:
-        if not form:
-            return form
+    def absolute(self, value: Quotient) -> Quotient:
+        if not (form := value.top):
+            return value
         variable, sides = self.fresh(0, largest_size(form)), (form, scaled(form, -1))
         size: Linear = {variable: 1}
         self.require(*(relation(side, "<=", size) for side in sides))
         with self.building() as exact:
             self.choose((relation(size, "<=", side),) for side in sides)
         self._helpers[variable] = _Helper(Piece(), exact, exact)
-        return size
+        return Quotient(size, value.bottom)
 
     def linear(self, quotient: Quotient) -> Linear:
         if quotient.bottom is UNIT:
@@ -218,7 +190,7 @@ class Terms:
 
     def _name(self, top: Linear, bottom: Linear) -> tuple[Variable, Piece]:
         with self.building() as declaration:
-            variable = self.fresh(*extent(Quotient(self, top, bottom)))
+            variable = self.fresh(*extent(Quotient(top, bottom)))
             declaration.uses += dict.fromkeys(self.layout.homes[each] for each in (*top, *bottom) if each is not ONE)
             product = self.times(variable, bottom, top)
         ties = []

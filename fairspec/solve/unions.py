@@ -10,10 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from fairspec.catalog.expression import Apply, Expression, Named, Number, Operation, Scope, Total
+from fairspec.catalog.events import Scope, dimensions_of, projected
+from fairspec.catalog.expression import Apply, Expression, Named, Number, Operation, Total, unnamed
 from fairspec.model.claims import Bound, GroupClaim, Parity
+from fairspec.model.variables import Subject
 from fairspec.solve.demands import Alike, Demand, InEach
-from fairspec.solve.population import Population, dimensions_of, projected, table_of
+from fairspec.solve.population import Population, table_of
 
 
 def with_unions(demand: Demand, unions: Iterable[Scope], population: Population) -> Demand:
@@ -26,12 +28,12 @@ def with_unions(demand: Demand, unions: Iterable[Scope], population: Population)
 
 def without_unions(demands: Sequence[Demand], population: Population) -> list[Demand]:
     """Without those that the same claim about finer groups implies."""
-    alike: dict[GroupClaim, list[InEach | Alike]] = defaultdict(list)
+    alike: dict[tuple[Subject, GroupClaim], list[InEach | Alike]] = defaultdict(list)
     for demand in demands:
         if isinstance(demand, InEach) or (isinstance(demand, Alike) and demand.reference is None):
-            alike[demand.claim].append(demand)
+            alike[demand.subject, demand.claim].append(demand)
     implied: set[Demand] = set()
-    for claim, own in alike.items():
+    for (_, claim), own in alike.items():
         finest = max(own, key=lambda demand: len(demand.scopes[0]))
         coarser = [demand for demand in own if len(demand.scopes[0]) < len(finest.scopes[0])]
         if coarser and _holds_for_unions(claim):
@@ -51,9 +53,11 @@ def extreme_parts(
     for dimensions in dict.fromkeys(dimensions_of(demand.scopes[0]) for demand in demands):
         parts = population.scopes(dimensions)
         tables = [t for t in population.tables if t.kind == "base_rates" and set(t.dimensions) < set(dimensions)]
-        if any(map(population.rate, parts)) or not all(map(population.has_every_kind, parts)):
+        if not all(map(population.has_every_kind, parts)):
             continue
         for table in tables:
+            if any(population.figure(part, table.outcome) for part in parts):
+                continue
             entries = [entry for entry in table.entries if population.is_inhabited(entry.scope)]
             if (
                 not entries
@@ -65,7 +69,7 @@ def extreme_parts(
             )
             alike = (d for d in demands if getattr(d, "reference", None) is None and {*below, *above} <= set(d.scopes))
             rates = {below[0]: (Fraction(0), low.high), above[0]: (high.low, Fraction(1))}
-            two = population.with_tables([table_of(population.spec, "base_rates", dimensions, rates)])
+            two = population.with_tables([table_of(population.spec, table.outcome, dimensions, rates)])
             yield two, [replace(demand, scopes=tuple(rates)) for demand in alike]
 
 
@@ -80,9 +84,7 @@ def _unions_of(parts: Sequence[Scope], unions: Iterable[Scope], population: Popu
 
 
 def _holds_for_unions(claim: GroupClaim) -> bool:
-    expression = claim.metric if isinstance(claim, Parity) else claim.left
-    while isinstance(expression, Named):
-        expression = expression.operand
+    expression = unnamed(claim.metric if isinstance(claim, Parity) else claim.left)
     if not (isinstance(expression, Operation) and expression.symbol == "/" and _is_sum(expression.right, ("mass",))):
         return False
     if isinstance(claim, Bound) and not isinstance(claim.right, Number):

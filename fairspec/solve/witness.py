@@ -1,62 +1,68 @@
 """A solution as one table of cells, which the evaluator's arithmetic can then judge."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
+from typing import NamedTuple
 
-from fairspec.catalog.expression import Quantity, Scope
+from fairspec.catalog.events import BIN, Event, Scope, dimensions_of
+from fairspec.catalog.expression import Quantity
+from fairspec.catalog.metrics import BASE_RATE
+from fairspec.model.spec import Spec
+from fairspec.model.variables import Subject
 from fairspec.solve.layout import Atom, Joint, Layout
 from fairspec.solve.population import Kind
 from fairspec.solve.problem import Solution
-from fairspec.table.cell import Cell
-from fairspec.table.table import CellTable
+from fairspec.table.table import Cell, CellTable
 
-Crowd = tuple[Scope, Fraction, Fraction]
-"""People of one kind in one group: their mass and their score total."""
+
+class Crowd(NamedTuple):
+    """People of one kind in one group, with the total of each of their scores."""
+
+    scope: Scope
+    mass: Fraction
+    scores: dict[str, Fraction]
 
 
 class Witness:
     def __init__(self, layout: Layout, groups: Collection[Scope], solution: Solution) -> None:
         self._layout, self._groups, self._values = layout, groups, solution.values
-        self.is_rounded = solution.is_rounded
-        self.has_scores = bool(layout.segments)
+        self.spec, self.is_rounded = layout.population.spec, solution.is_rounded
+        names = chain(*layout.blocks) if isinstance(layout, Joint) else chain(*map(dimensions_of, groups))
+        self.dimensions = tuple(sorted(set(names)))
+        self.table = cache(lambda subject: table_about(subject, self.spec, self.dimensions, self.people))
 
     @cached_property
-    def table(self) -> CellTable:
-        """The masses add up to 1. Where scores were not asked about, each cell gets one that suits it."""
+    def people(self) -> list[tuple[Event, Crowd]]:
+        """The masses add up to 1. Where scores were not asked about, each crowd gets one that suits it."""
         layout = self._layout
-        spec = layout.population.spec
         if isinstance(layout, Joint):
             blocks = [self._crowds((group, atoms, Fraction(1)) for group, atoms in b.items()) for b in layout.groups]
-            dimensions = tuple(sorted(chain(*layout.blocks)))
         else:
             blocks = [self._crowds((scope, layout.atoms(scope), share) for scope, share in self._shares().items())]
-            dimensions = tuple(sorted({name for group in self._groups for name, _ in group}))
-        cells: dict[Cell, dict[Quantity, Fraction]] = {}
-        for kind in blocks[0]:
-            for scope, mass, score in _coupled([block[kind] for block in blocks]):
-                bin_name = None
-                if spec.score:
-                    score = score if self.has_scores else mass * self._any_score(scope, kind)
-                    bin_name = next((each.name for each in spec.bins if score / mass in each), None)
-                cell = Cell(tuple(map(dict(scope).get, dimensions)), kind.outcome, kind.decision, bin_name)
-                sums = cells.setdefault(cell, {"mass": Fraction(0), "score": Fraction(0)})
-                sums["mass"] += mass
-                sums["score"] += score
-        return CellTable(spec, dimensions, cells)
+        people = [(kind.event, crowd) for kind in blocks[0] for crowd in _coupled([block[kind] for block in blocks])]
+        return people if layout.segments else [(event, self._with_any_scores(event, crowd)) for event, crowd in people]
+
+    def figure(self, scope: Scope, outcome: str | None) -> Fraction | None:
+        """What a table of beliefs would give: an outcome's base rate, or else the share."""
+        table = self.table(self.spec.subject_of(outcome))
+        return table.value(BASE_RATE, scope) if outcome else Fraction(table.size(scope))
 
     def _crowds(self, groups: Iterator[tuple[Scope, list[Atom], Fraction]]) -> dict[Kind, list[Crowd]]:
         crowds: dict[Kind, list[Crowd]] = defaultdict(list)
         for scope, atoms, share in groups:
-            sums: dict[Kind, tuple[Fraction, Fraction]] = {}
+            masses: dict[Kind, Fraction] = defaultdict(Fraction)
+            scores: dict[Kind, dict[str, Fraction]] = defaultdict(dict)
             for atom in atoms:
-                if amount := self._values.get(atom.variable):
-                    mass, score = sums.get(atom.kind, (0, 0))
-                    sums[atom.kind] = (amount * atom.mass + mass, amount * atom.score + score)
-            for kind, (mass, score) in sums.items():
-                crowds[kind].append((scope, mass * share, score * share))
+                if value := self._values.get(atom.variable):
+                    masses[atom.kind] += value * atom.mass
+                    if atom.score:
+                        own = scores[atom.kind]
+                        own[atom.score] = own.get(atom.score, 0) + value * atom.amount * share
+            for kind, mass in masses.items():
+                crowds[kind].append(Crowd(scope, mass * share, scores[kind]))
         return crowds
 
     def _shares(self) -> dict[Scope, Fraction]:
@@ -71,11 +77,29 @@ class Witness:
             shares if least <= 1 <= most and all(shares.values()) else dict.fromkeys(shares, Fraction(1, len(shares)))
         )
 
-    def _any_score(self, scope: Scope, kind: Kind) -> Fraction:
-        population = self._layout.population
-        kinds = population.kinds(scope, population.spec.segments(population.spec.bins))
-        segments = [each.segment for each in kinds if each[:2] == kind[:2] and each.segment]
-        return segments[len(segments) // 2].middle
+    def _with_any_scores(self, event: Event, crowd: Crowd) -> Crowd:
+        if not self.spec.scores:
+            return crowd
+        segments = tuple((score.name, self.spec.segments(score, score.bins)) for score in self.spec.scores)
+        kinds = [kind for kind in self._layout.population.kinds(crowd.scope, segments) if kind.event == event]
+        middle = kinds[len(kinds) // 2]
+        return crowd._replace(scores={name: crowd.mass * segment.middle for name, segment in middle.segments})
+
+
+def table_about(
+    subject: Subject, spec: Spec, dimensions: tuple[str, ...], people: Iterable[tuple[Event, Crowd]]
+) -> CellTable:
+    """Its cells have every outcome and decision under its own name, and those of `subject` under their roles too."""
+    cells: dict[Cell, dict[Quantity, Fraction]] = {}
+    for event, (scope, mass, scores) in people:
+        roles = {role: event.get(name) for role, name in subject.roles.items()}
+        score = scores[subject.score.name] if subject.score else Fraction(0)
+        bin_name = next((each.name for each in subject.bins if score / mass in each), None)
+        cell = Cell({**dict(scope), **event.values, **roles, BIN: bin_name})
+        sums = cells.setdefault(cell, {"mass": Fraction(0), "score": Fraction(0)})
+        sums["mass"] += mass
+        sums["score"] += score
+    return CellTable(spec, subject, dimensions, cells)
 
 
 def _coupled(blocks: list[list[Crowd]]) -> list[Crowd]:
@@ -85,21 +109,21 @@ def _coupled(blocks: list[list[Crowd]]) -> list[Crowd]:
     """
     if len(blocks) == 1:
         return blocks[0]
-    means = [score / mass for crowds in blocks for _, mass, score in crowds]
+    score = next(iter(blocks[0][0].scores), None)
+    means = [crowd.scores[score] / crowd.mass for crowds in blocks for crowd in crowds] if score else [Fraction(0)]
     low, high = min(means), max(means)
+
+    def mass_at(end: Fraction, crowd: Crowd) -> Fraction:
+        if not score or high == low:
+            return crowd.mass
+        return abs(crowd.scores[score] - crowd.mass * (low + high - end)) / (high - low)
+
     joined: list[Crowd] = []
     for end in dict.fromkeys((low, high)):
-        lists = [
-            [
-                (scope, abs(score - mass * (low + high - end)) / (high - low) if high > low else mass)
-                for scope, mass, score in crowds
-            ]
-            for crowds in blocks
-        ]
-        paired = lists[0]
-        for other in lists[1:]:
+        paired, *others = ([(crowd.scope, mass_at(end, crowd)) for crowd in crowds] for crowds in blocks)
+        for other in others:
             paired = list(_paired(paired, other))
-        joined += [(scope, mass, mass * end) for scope, mass in paired]
+        joined += [Crowd(scope, mass, {score: mass * end} if score else {}) for scope, mass in paired]
     return joined
 
 

@@ -22,13 +22,12 @@ def worst_pair(
     pairs, stand_ins = [], []
     if reference is None:
         (lows, lowest_rest), (highs, highest_rest) = _contenders(lower, -1), _contenders(higher, 1)
-        pairs = [(lower[low], higher[high]) for low in lows for high in highs if low != high]
+        pairs = [(lower[low], higher[high]) for low, high in claim.pairs(lows, highs, None) if low != high]
         stand_ins = [(low, high) for low in lowest_rest for high in (*(higher[i] for i in highs), *highest_rest)]
         stand_ins += [(lower[low], high) for low in lows for high in highest_rest]
     else:
         others = [place for place in range(len(lower)) if place != reference]
-        pairs = [(lower[place], higher[reference]) for place in others]
-        pairs += [] if claim.only_downwards else [(lower[reference], higher[place]) for place in others]
+        pairs = [(lower[low], higher[high]) for low, high in claim.pairs(others, others, reference)]
     two_way = reference is None or not claim.only_downwards
     if claim.ratio is None:
         gaps = [minus(high, low, independent) for low, high in (*pairs, *stand_ins)]

@@ -7,22 +7,12 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from fairspec.catalog.expression import (
-    Apply,
-    Expression,
-    Named,
-    Number,
-    Operation,
-    Pick,
-    Scope,
-    narrowed,
-    needs,
-    walk,
-)
-from fairspec.catalog.metrics import METRICS, Metric
+from fairspec.catalog.events import Event, Scope, narrowed
+from fairspec.catalog.expression import Apply, Expression, Named, Number, Operation, Pick, names_outcome, needs, walk
+from fairspec.catalog.metrics import METRICS, NEGATIVES, POSITIVES, Metric
 from fairspec.stats import means
 from fairspec.stats.estimate import ARITHMETIC, Coarse, Estimate, certain, magnitude, minus, over, root, times
-from fairspec.stats.forms import Form, Kind, extent_of, form_of, is_count, kinds_of
+from fairspec.stats.forms import Form, classes_of, extent_of, form_of, is_count
 from fairspec.stats.sampling import Sampling
 
 Method = Callable[[Scope, float], Estimate]
@@ -30,15 +20,15 @@ Method = Callable[[Scope, float], Estimate]
 
 
 class _Part(NamedTuple):
-    """`reads` are the people whose chance variation moves it: the values picked, and a kind."""
+    """`reads` are the people whose chance variation moves it: the values picked, and a class."""
 
     method: Method
-    reads: frozenset[tuple[Scope, Kind]] = frozenset()
+    reads: frozenset[tuple[Scope, Event]] = frozenset()
 
     def is_independent_of(self, other: "_Part") -> bool:
         return all(
-            kind != other_kind or any(dict(picked).get(name, value) != value for name, value in other_picked)
-            for (picked, kind), (other_picked, other_kind) in product(self.reads, other.reads)
+            event != other_event or any(dict(picked).get(name, value) != value for name, value in other_picked)
+            for (picked, event), (other_picked, other_event) in product(self.reads, other.reads)
         )
 
 
@@ -66,11 +56,12 @@ def reads_other_groups(expression: Expression) -> bool:
 class _Reader:
     def __init__(self, whole: Expression, sampling: Sampling) -> None:
         self.sampling, self.spec = sampling, sampling.table.spec
-        self.kinds = kinds_of(self.spec, not needs(whole).isdisjoint(("outcome", "continuous outcome")))
+        self.subject = sampling.table.subject
+        self.classes = classes_of(self.subject, names_outcome(whole))
 
     def part(self, expression: Expression) -> _Part:
-        if (form := form_of(expression, self.kinds)) is not None:
-            return self._of(self.kinds, partial(self._total, self._mean_of(form, self.kinds)))
+        if (form := form_of(expression, self.classes)) is not None:
+            return self._of(self.classes, partial(self._total, self._mean_of(form, self.classes)))
         match expression:
             case Number(value):
                 constant = certain(float(value))
@@ -81,7 +72,7 @@ class _Reader:
             case Pick(picked, operand):
                 inner = self.part(operand)
                 apart = () if "reference" in needs(operand) else picked  # All groups share the reference's people.
-                reads = frozenset((narrowed(apart, own), kind) for own, kind in inner.reads)
+                reads = frozenset((narrowed(apart, own), event) for own, event in inner.reads)
                 return _Part(lambda scope, tail: inner.method(narrowed(scope, picked), tail), reads)
             case Apply("abs" | "sqrt" as name, operand):
                 inner, function = self.part(operand), magnitude if name == "abs" else root
@@ -95,45 +86,45 @@ class _Reader:
                     lambda scope, tail: combine(first.method(scope, tail), second.method(scope, tail), independent),
                     first.reads | second.reads,
                 )
-        return self._of(self.kinds, lambda scope, tail: Estimate(math.nan))
+        return self._of(self.classes, lambda scope, tail: Estimate(math.nan))
 
     def _by_method(self, metric: Metric) -> _Part:
         formula = metric.formula
         match metric.interval, formula:
             case "concordance", _:
-                return self._of(self.kinds, partial(self._concordance, formula))
+                return self._of(self.classes, partial(self._concordance, formula))
             case "standardised", Operation("/", Operation("-", mean, _), deviation):
-                return self._of(self.kinds, partial(self._standardised, self.part(mean).method, deviation))
-            case "binned", Operation("/", Apply(_, Apply(_, error)), _) if form := form_of(error, self.kinds):
-                return self._of(self.kinds, partial(self._binned, formula, form))
+                return self._of(self.classes, partial(self._standardised, self.part(mean).method, deviation))
+            case "binned", Operation("/", Apply(_, Apply(_, error)), _) if form := form_of(error, self.classes):
+                return self._of(self.classes, partial(self._binned, formula, form))
         return self.part(formula)
 
-    def _of(self, kinds: list[Kind], method: Method) -> _Part:
-        return _Part(method, frozenset(((), kind) for kind in kinds))
+    def _of(self, classes: list[Event], method: Method) -> _Part:
+        return _Part(method, frozenset(((), event) for event in classes))
 
     def _quotient(self, top: Expression, bottom: Expression) -> _Part | None:
         """A proportion, or a mean."""
-        above, below = form_of(top, self.kinds), form_of(bottom, self.kinds)
+        above, below = form_of(top, self.classes), form_of(bottom, self.classes)
         if above is None or not below or not is_count(below) or min(term["mass"] for term in below.values()) < 0:
             return None
-        kinds = list(above | below)
+        classes = list(above | below)
         if is_count(above):
-            sorts: dict[tuple[float, float], list[Kind]] = defaultdict(list)
-            for kind in kinds:
-                sorts[above.get(kind, {}).get("mass", 0), below.get(kind, {}).get("mass", 0)].append(kind)
+            sorts: dict[tuple[float, float], list[Event]] = defaultdict(list)
+            for event in classes:
+                sorts[above.get(event, {}).get("mass", 0), below.get(event, {}).get("mass", 0)].append(event)
             if len(sorts) == 2:
                 second, first = sorted(sorts.items())
-                return self._of(kinds, partial(self._two_sorts, first, second))
-        if len(units := {below.get(kind, {}).get("mass", 0) for kind in kinds}) > 1:
+                return self._of(classes, partial(self._two_sorts, first, second))
+        if len(units := {below.get(event, {}).get("mass", 0) for event in classes}) > 1:
             return None
         unit = units.pop()
-        scaled: Form = {kind: {q: multiple / unit for q, multiple in term.items()} for kind, term in above.items()}
-        return self._of(kinds, self._mean_of(scaled, kinds))
+        scaled: Form = {event: {q: multiple / unit for q, multiple in term.items()} for event, term in above.items()}
+        return self._of(classes, self._mean_of(scaled, classes))
 
     def _two_sorts(
         self,
-        first: tuple[tuple[float, float], list[Kind]],
-        second: tuple[tuple[float, float], list[Kind]],
+        first: tuple[tuple[float, float], list[Event]],
+        second: tuple[tuple[float, float], list[Event]],
         scope: Scope,
         tail: float,
     ) -> Estimate:
@@ -149,22 +140,22 @@ class _Reader:
 
         return type(share)(quotient(share.value), *sorted((quotient(share.low), quotient(share.high))))
 
-    def _extent(self, form: Form, kinds: list[Kind]) -> tuple[float, float]:
-        extents = [extent_of(form.get(kind, {}), self.spec) for kind in kinds]
+    def _extent(self, form: Form, classes: list[Event]) -> tuple[float, float]:
+        extents = [extent_of(form.get(event, {}), self.subject.score) for event in classes]
         return min(low for low, _ in extents), max(high for _, high in extents)
 
-    def _mean_of(self, form: Form, kinds: list[Kind]) -> Method:
-        least, most = self._extent(form, kinds)
+    def _mean_of(self, form: Form, classes: list[Event]) -> Method:
+        least, most = self._extent(form, classes)
 
         def method(scope: Scope, tail: float) -> Estimate:
-            _, size, mean, variance = self.sampling.summary(scope, form, kinds)
+            _, size, mean, variance = self.sampling.summary(scope, form, classes)
             return means.mean(mean, variance, size, least, most, tail)
 
         return method
 
     def _total(self, mean: Method, scope: Scope, tail: float) -> Estimate:
         """The group's size is taken as fixed."""
-        mass = self.sampling.mass(scope, self.kinds)
+        mass = self.sampling.mass(scope, self.classes)
         return times(certain(mass), mean(scope, tail)) if mass else certain(0)
 
     def _value(self, expression: Expression, scope: Scope) -> float:
@@ -175,13 +166,16 @@ class _Reader:
     def _concordance(self, expression: Expression, scope: Scope, tail: float) -> Estimate:
         """It varies no more than a proportion among the rarer outcome (Birnbaum and Klose, 1957)."""
         value = self._value(expression, scope)
-        size = min(self.sampling.size(scope, [k for k in self.kinds if k[0] is side]) for side in (True, False))
+        size = min(
+            self.sampling.size(scope, [each for each in self.classes if side.event <= each])
+            for side in (POSITIVES, NEGATIVES)
+        )
         return means.proportion(value * size, (1 - value) * size, tail)
 
     def _standardised(self, mean: Method, deviation: Expression, scope: Scope, tail: float) -> Estimate:
         if (reference := self.spec.reference_of(scope)) == scope:
             return certain(0)
-        freedom = sum(self.sampling.size(each, self.kinds) - 1 for each in (scope, reference))
+        freedom = sum(self.sampling.size(each, self.classes) - 1 for each in (scope, reference))
         difference = minus(mean(scope, tail), mean(reference, tail), independent=True)
         return over(difference, means.deviation(self._value(deviation, scope), freedom, tail), independent=False)
 
@@ -191,8 +185,8 @@ class _Reader:
         Noise inflates it, so the lower limit must hold for every choice. The upper needs only the true one.
         """
         value = self._value(expression, scope)
-        _, size, mean, variance = self.sampling.summary(scope, form, self.kinds)
-        reach, square = max(map(abs, self._extent(form, self.kinds))), variance + mean**2
+        _, size, mean, variance = self.sampling.summary(scope, form, self.classes)
+        reach, square = max(map(abs, self._extent(form, self.classes))), variance + mean**2
         high = means.mean(value, square, size, -reach, reach, tail).high
-        low = means.mean(value, square, size, -reach, reach, max(tail * 0.5 ** len(self.spec.bins), 1e-300)).low
+        low = means.mean(value, square, size, -reach, reach, max(tail * 0.5 ** len(self.subject.bins), 1e-300)).low
         return Coarse(*Estimate(value, low, high).within(0, reach))

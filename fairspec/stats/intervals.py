@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
-from fairspec.catalog.expression import COMPARISONS, Expression, Named, Number, Quantity, Scope, scopes_read
+from fairspec.catalog.events import NO, OUTCOME, YES, Event, Scope
+from fairspec.catalog.expression import COMPARISONS, Expression, Number, Quantity, scopes_read, unnamed
 from fairspec.catalog.metrics import REJECTED, SELECTED, N
 from fairspec.model.claims import Bound, Parity
 from fairspec.stats.comparing import Limits, comparisons, extreme, worst_pair
@@ -14,10 +15,9 @@ from fairspec.stats.estimate import Estimate
 from fairspec.stats.formulas import Method, method_for, reads_other_groups
 from fairspec.stats.sampling import Sampling
 from fairspec.stats.significance import Significance, significance
-from fairspec.table.cell import Amount, Cell
 from fairspec.table.counted import CountedTable, scaled
 from fairspec.table.judge import Finding
-from fairspec.table.table import CellTable, approximate
+from fairspec.table.table import Amount, Cell, CellTable, approximate
 from fairspec.table.worlds import End, Worlds
 
 Key = TypeVar("Key")
@@ -83,10 +83,12 @@ class Intervals:
         scopes += [table.spec.reference_of(each) for each in scopes if reads_other_groups(expression)]
         for cell in dict.fromkeys(cell for each in scopes for cell in table.members(each)):
             share = world.get(cell, 0)
-            for outcome, part in (
-                ((cell.outcome, 1),) if cell.outcome is not None else ((True, share), (False, 1 - share))
-            ):
-                into = cell._replace(outcome=outcome)
+            parts = (
+                {cell: 1}
+                if cell.get(OUTCOME)
+                else {cell.where(OUTCOME, YES): share, cell.where(OUTCOME, NO): 1 - share}
+            )
+            for into, part in parts.items():
                 cells[into] = _plus(cells.get(into, {}), scaled(table.cells[cell], part))
                 moments[into] = _plus(moments.get(into, {}), scaled(table.moments[cell], part))
         return method_for(expression, Sampling(table.part(cells, moments)))
@@ -121,7 +123,7 @@ class Intervals:
             worst = limits(least, most)
             best = limits(most, least) if finding.ends else worst
             low, high = (best[0], worst[1]) if claim.ratio is None else (worst[0], best[1])
-        limit = approximate(claim.within if claim.ratio is None else claim.ratio)
+        limit = approximate(claim.limit)
         excess = (low - limit, high - limit) if claim.ratio is None else (limit - high, limit - low)
         return Support(finding, _around(finding, low, high), excess)
 
@@ -143,22 +145,19 @@ class Intervals:
 
     def selection_test(self, metric: Expression) -> "SelectionTest | None":
         """Only for the share of a group that gets one decision, in a count of people."""
-        while isinstance(metric, Named):
-            metric = metric.operand
-        if self.sampling.is_survey or metric not in (SELECTED / N, REJECTED / N):
-            return None
-        return SelectionTest(self.table, decision=metric == SELECTED / N)
+        counted = {each / N: each for each in (SELECTED, REJECTED)}.get(unnamed(metric))
+        return SelectionTest(self.table, counted.event) if counted and not self.sampling.is_survey else None
 
 
 class SelectionTest(NamedTuple):
     table: CellTable
-    decision: bool
+    event: Event
 
     def between(self, scope: Scope, other: Scope) -> Significance:
         counts = []
         for each in (scope, other):
             classes = self.table.classes(each).items()
-            counts += [sum([sums["mass"] for kind, sums in classes if kind[1] is self.decision]), self.table.size(each)]
+            counts += [sum([sums["mass"] for event, sums in classes if self.event <= event]), self.table.size(each)]
         if scope == other or any(count.denominator != 1 or count > 10**100 for count in counts):
             return Significance()
         return significance(*map(int, counts))

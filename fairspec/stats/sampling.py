@@ -4,9 +4,9 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.events import Event, Scope
 from fairspec.stats.estimate import Estimate
-from fairspec.stats.forms import Form, Kind
+from fairspec.stats.forms import Form
 from fairspec.stats.means import proportion
 from fairspec.table.counted import CountedTable
 
@@ -27,39 +27,39 @@ class Sampling:
     def __init__(self, table: CountedTable) -> None:
         self.table, self.is_survey, self._moments = table, table.has_unequal_weights, table.moments
 
-    def mass(self, scope: Scope, kinds: Collection[Kind]) -> float:
-        return float(sum([sums["mass"] for kind, sums in self.table.classes(scope).items() if kind in kinds]))
+    def mass(self, scope: Scope, classes: Collection[Event]) -> float:
+        return float(sum([sums["mass"] for event, sums in self.table.classes(scope).items() if event in classes]))
 
-    def squared_weights(self, scope: Scope, kinds: Collection[Kind]) -> float:
+    def squared_weights(self, scope: Scope, classes: Collection[Event]) -> float:
         """A row that stands for several people is that many rows of weight 1."""
         if not self.is_survey:
-            return self.mass(scope, kinds)
-        cells = (cell for cell in self.table.members(scope) if (cell.outcome, cell.decision) in kinds)
+            return self.mass(scope, classes)
+        cells = (cell for cell in self.table.members(scope) if self.table.class_of[cell] in classes)
         return sum(float(self._moments[cell]["mass", "mass"]) for cell in cells)
 
-    def size(self, scope: Scope, kinds: Collection[Kind]) -> float:
+    def size(self, scope: Scope, classes: Collection[Event]) -> float:
         """Kish's effective sample size."""
-        mass = self.mass(scope, kinds)
-        return mass / self.squared_weights(scope, kinds) * mass
+        mass = self.mass(scope, classes)
+        return mass / self.squared_weights(scope, classes) * mass
 
-    def share(self, scope: Scope, hits: Collection[Kind], misses: Collection[Kind], tail: float) -> Estimate:
+    def share(self, scope: Scope, hits: Collection[Event], misses: Collection[Event], tail: float) -> Estimate:
         hit = missed = 0.0
-        for kind, sums in self.table.classes(scope).items():
-            if kind in hits:
+        for event, sums in self.table.classes(scope).items():
+            if event in hits:
                 hit += sums["mass"]
-            elif kind in misses:
+            elif event in misses:
                 missed += sums["mass"]
         if not self.is_survey:
             return proportion(hit, missed, tail)
         return weighted_share(hit, missed, self.squared_weights(scope, hits), self.squared_weights(scope, misses), tail)
 
-    def summary(self, scope: Scope, form: Form, kinds: Collection[Kind]) -> Summary:
-        """Of what each person of these kinds adds to `form`. The variance is infinite if the cells do not give it."""
+    def summary(self, scope: Scope, form: Form, classes: Collection[Event]) -> Summary:
+        """Of what each person of these classes adds to `form`. The variance is infinite if the cells do not give it."""
         mass = total = weights = first = second = 0.0
         for cell in self.table.members(scope):
-            if (kind := (cell.outcome, cell.decision)) not in kinds:
+            if (event := self.table.class_of[cell]) not in classes:
                 continue
-            sums, moments, term = self.table.cells[cell], self._moments[cell], form.get(kind, {})
+            sums, moments, term = self.table.cells[cell], self._moments[cell], form.get(event, {})
             mass += float(sums["mass"])
             weights += float(moments["mass", "mass"])
             for quantity, multiple in term.items():

@@ -6,10 +6,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from fairspec.catalog.expression import BIN, EVERYONE, Expression, Quantity, Scope, needs, scopes_read
+from fairspec.catalog.events import BIN, DECISION, OUTCOME, Scope
+from fairspec.catalog.expression import Expression, Quantity, names_outcome, needs, picked_by
 from fairspec.model.spec import Spec
-from fairspec.table.cell import Amount, Cell, Sums
-from fairspec.table.table import CellTable
+from fairspec.model.variables import Subject
+from fairspec.table.table import Amount, Cell, CellTable, Sums
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks
@@ -25,19 +26,16 @@ errors; mass and above_median. Pairs across families are not summed.
 """
 
 
-def reads_outcomes(expression: Expression) -> bool:
-    return not needs(expression).isdisjoint(("outcome", "continuous outcome"))
-
-
 class CountedTable(CellTable):
     """`rows` has the rows behind each cell. `undecided` has the people and rows that a `where` could not judge.
 
-    With a continuous outcome, a cell's outcome is true where it is known. A cell with no score has no bin.
+    With a continuous outcome, a cell's outcome is yes where it is known. A cell with no score has no bin.
     """
 
     def __init__(
         self,
         spec: Spec,
+        subject: Subject,
         dimensions: tuple[str, ...],
         cells: Mapping[Cell, Sums],
         rows: Mapping[Cell, int],
@@ -47,33 +45,34 @@ class CountedTable(CellTable):
     ) -> None:
         self.has_unequal_weights = is_survey = bool(spec.weight and spec.weight.sampling)
         """Whether a weight says how much a person counts, and not how many there are."""
-        sample = (
-            CellTable(spec, dimensions, {cell: {"mass": size} for cell, size in rows.items()}) if is_survey else None
-        )
-        super().__init__(spec, dimensions, cells, sample, ranks)
+        sample = None
+        if is_survey:
+            sample = CellTable(spec, subject, dimensions, {cell: {"mass": size} for cell, size in rows.items()})
+        super().__init__(spec, subject, dimensions, cells, sample, ranks)
         self.rows, self.moments, self.undecided = rows, moments, undecided or {}
+        self.is_at_random = spec.is_at_random(subject)
         self._is_view = False
         self._needs: dict[int, tuple[Expression, bool, bool, frozenset[str]]] = {}
         self._reweighted: dict[frozenset[str], CountedTable] = {}
 
     @cached_property
     def has_unknown_outcomes(self) -> bool:
-        is_declared = self.spec.outcome or self.spec.continuous_outcome
-        return bool(is_declared) and any(cell.outcome is None and sums["mass"] for cell, sums in self.cells.items())
+        unknown = (sums["mass"] for cell, sums in self.cells.items() if OUTCOME not in cell.values)
+        return OUTCOME in self.subject.roles and any(unknown)
 
     def value(self, expression: Expression, scope: Scope) -> Fraction | None:
         return CellTable.value(self.view(expression, scope), expression, scope)
 
     def view(self, expression: Expression, scope: Scope) -> "CountedTable":
         """The people that a figure is about: those with a score if it needs one, as `unknown` weighs them."""
-        if self._is_view or (self._scored is self and not self.spec.at_random):
+        if self._is_view or (self._scored is self and not self.is_at_random):
             return self
         if id(expression) not in self._needs:
-            picked = frozenset(name for read in scopes_read(expression, EVERYONE) for name, _ in read)
-            self._needs[id(expression)] = expression, "score" in needs(expression), reads_outcomes(expression), picked
+            picked = frozenset(picked_by(expression))
+            self._needs[id(expression)] = expression, "score" in needs(expression), names_outcome(expression), picked
         _, needs_score, needs_outcome, picked = self._needs[id(expression)]
         table = self._scored if needs_score else self
-        if not (needs_outcome and self.spec.at_random and table.has_unknown_outcomes):
+        if not (needs_outcome and self.is_at_random and table.has_unknown_outcomes):
             return table
         alike = picked.union((name for name, _ in scope), (each.name for each in self.spec.attributes)) - {BIN}
         if alike not in table._reweighted:
@@ -83,24 +82,24 @@ class CountedTable(CellTable):
     def part(self, cells: Mapping[Cell, Sums], moments: Moments, ranks: "Ranks | None" = None) -> "CountedTable":
         """A table of other cells, whose figures are taken on them as they are."""
         rows = {cell: self.rows.get(cell, 0) for cell in cells}
-        part = CountedTable(self.spec, self.dimensions, cells, rows, moments, ranks)
+        part = CountedTable(self.spec, self.subject, self.dimensions, cells, rows, moments, ranks)
         part._is_view, part.has_unequal_weights = True, self.has_unequal_weights
         return part
 
     @cached_property
     def _scored(self) -> "CountedTable":
-        cells = {cell: sums for cell, sums in self.cells.items() if cell.bin is not None or not self.spec.score}
+        cells = {cell: sums for cell, sums in self.cells.items() if BIN in cell.values or not self.subject.score}
         return self if len(cells) == len(self.cells) else self.part(cells, self.moments, self.ranks)
 
     def _standing_for_the_unknown(self, alike: frozenset[str]) -> "CountedTable":
         """Known outcomes stand for the rest who share these dimensions and the decision, where there are any."""
-        places = [place for place, name in enumerate(self.dimensions) if name in alike]
+        shared = [DECISION, *alike]
         classes: dict[tuple[object, ...], list[Cell]] = defaultdict(list)
         for cell in self.cells:
-            classes[cell.decision, *(cell.values[place] for place in places)].append(cell)
+            classes[tuple(map(cell.get, shared))].append(cell)
         factors: dict[Cell, Fraction] = {}
         for members in classes.values():
-            known = [cell for cell in members if cell.outcome is not None]
+            known = [cell for cell in members if OUTCOME in cell.values]
             mass, everyone = (sum(self.cells[cell]["mass"] for cell in each) for each in (known, members))
             factors |= dict.fromkeys(known, Fraction(everyone, mass)) if mass else dict.fromkeys(members, Fraction(1))
         cells = {cell: scaled(self.cells[cell], factor) for cell, factor in factors.items()}
@@ -111,7 +110,8 @@ class CountedTable(CellTable):
 
     def __reduce__(self) -> tuple[type["CountedTable"], tuple[object, ...]]:
         """Caches hold functions, which cannot be pickled, and the ranks hold everyone's score."""
-        return CountedTable, (self.spec, self.dimensions, self.cells, self.rows, self.moments, None, self.undecided)
+        sums = self.cells, self.rows, self.moments
+        return CountedTable, (self.spec, self.subject, self.dimensions, *sums, None, self.undecided)
 
 
 def scaled(sums: Mapping[Key, Amount], factor: Amount) -> dict[Key, Amount]:

@@ -1,16 +1,17 @@
 """The share of the people whom a requirement is about who were in a comparison that was judged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import BIN, EVERYONE, Expression, Scope, Total, needs, scopes_read, walk
+from fairspec.catalog.events import BIN, DECISION, EVERYONE, OUTCOME, Event, Scope, projected
+from fairspec.catalog.expression import Expression, names_outcome, needs, picked_by, totals_in
 from fairspec.model.spec import Grouping, Requirement
-from fairspec.table.cell import Amount, Cell
-from fairspec.table.counted import CountedTable, reads_outcomes
-from fairspec.table.judge import is_judged, is_large_enough, stratum_of
+from fairspec.table.counted import CountedTable
+from fairspec.table.judge import is_judged, is_large_enough
+from fairspec.table.table import Amount, Cell
 
 Cause = tuple[Literal["where", "group", "score", "outcome", "small", "alone"], str]
 """Why some people were not compared. For `group`, it has the dimension that they lack."""
@@ -48,12 +49,11 @@ def coverages(
     found = [_coverage(EVERYONE, [(mass, cause) for _, mass, cause in people])]
     for names in groupings if found[0].causes else ():
         members: dict[Scope | None, list[tuple[Amount, Cause | None]]] = defaultdict(list)
-        scope_of = _scope_by(table, names)
         for cell, mass, cause in people:
-            members[scope_of(cell)] += [] if cause == ("small", "") else [(mass, cause)]
+            members[_scope_of(cell, names)] += [] if cause == ("small", "") else [(mass, cause)]
         undecided: Counter[Scope | None] = Counter()
         for cell, (mass, rows) in table.undecided.items():
-            undecided[scope_of(cell)] += rows if table.sample else mass  # type: ignore[assignment]
+            undecided[_scope_of(cell, names)] += rows if table.sample else mass  # type: ignore[assignment]
         sizes = table.sample or table
         for scope, own in members.items():
             # Where there are strata, a group that is small overall may be large in one, and is then held to it.
@@ -82,50 +82,44 @@ def _causes(
     in_each_bin: bool,
 ) -> Iterator[tuple[Cell, Amount, Cause | None]]:
     """Each cell that the expression reads or might, with its people and why they were not compared."""
-    totals = {(part.outcome, part.decision) for part in walk(expression) if isinstance(part, Total)}
+    events = {total.event for total in totals_in(expression)}
     needs_score = in_each_bin or "score" in needs(expression)
-    needs_outcome = reads_outcomes(expression) and not has_bounds
-    picked = {name for scope in scopes_read(expression, EVERYONE) for name, _ in scope}
-    places = [(name, at) for at, name in enumerate(table.dimensions) if name in {*grouping, *given, *picked}]
-    scope_of = _scope_by(table, (*grouping, *given, *[BIN] * in_each_bin))
+    needs_outcome = names_outcome(expression) and not has_bounds
+    dimensions = [name for name in table.dimensions if name in {*grouping, *given, *picked_by(expression)}]
+    compared_by = sorted((*grouping, *given, BIN) if in_each_bin else (*grouping, *given))
 
     @cache
-    def is_read(*kind: bool | None) -> bool:
-        return any(
-            all(None in pair or pair[0] == pair[1] for pair in zip(total, kind, strict=True)) for total in totals
-        )
+    def is_read(outcome: str | None, decision: str | None) -> bool:
+        return any(map(Event({OUTCOME: outcome, DECISION: decision}).agrees_with, events))
 
     def cause_of(cell: Cell) -> Cause | None:
-        if None in cell.values and (lacking := [name for name, at in places if cell.values[at] is None]):
-            return "group", lacking[0]
-        if needs_score and cell.bin is None:
+        for name in dimensions:
+            if name not in cell.values:
+                return "group", name
+        if needs_score and BIN not in cell.values:
             return "score", ""
-        scope = scope_of(cell) or EVERYONE
+        scope = _scope_of(cell, compared_by) or EVERYONE
         if compared is None or scope not in compared:
-            if not is_judged(table, scope, stratum_of(scope, given)):
+            if not is_judged(table, scope, projected(scope, given)):
                 return "small", ""
             if compared is not None:
                 return "alone", ""
-        return ("outcome", "") if needs_outcome and cell.outcome is None else None
+        return ("outcome", "") if needs_outcome and OUTCOME not in cell.values else None
 
-    view = table.view(expression, tuple((name, "") for name in given))
-    unscored = (
-        {cell: sums for cell, sums in table.cells.items() if cell.bin is None} if "score" in needs(expression) else {}
-    )
-    for cell, sums in (*view.cells.items(), *unscored.items()):
-        if is_read(cell.outcome, cell.decision):
+    cells = list(table.view(expression, tuple((name, "") for name in given)).cells.items())
+    if "score" in needs(expression):
+        cells += [(cell, sums) for cell, sums in table.cells.items() if BIN not in cell.values]
+    for cell, sums in cells:
+        if is_read(cell.get(OUTCOME), cell.get(DECISION)):
             yield cell, sums["mass"], cause_of(cell)
     for cell, (mass, _) in table.undecided.items():
-        if is_read(cell.outcome, cell.decision):
+        if is_read(cell.get(OUTCOME), cell.get(DECISION)):
             yield cell, mass, ("where", "")
 
 
-def _scope_by(table: CountedTable, names: Iterable[str]) -> Callable[[Cell], Scope | None]:
-    places = [(name, (*table.dimensions, BIN).index(name)) for name in sorted(names)]
-
-    def scope_of(cell: Cell) -> Scope | None:
-        values = (*cell.values, cell.bin)
-        scope = tuple([(name, values[place]) for name, place in places])
-        return None if any(value is None for _, value in scope) else scope  # type: ignore[return-value]
-
-    return scope_of
+def _scope_of(cell: Cell, dimensions: Iterable[str]) -> Scope | None:
+    """`None` if the cell lacks one of them."""
+    try:
+        return tuple([(name, cell.values[name]) for name in dimensions])
+    except KeyError:
+        return None

@@ -6,11 +6,11 @@ from fractions import Fraction
 from functools import partial
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import BIN, COMPARISONS, EVERYONE, Scope, narrowed
+from fairspec.catalog.events import BIN, EVERYONE, Scope, narrowed, projected, without_bin
+from fairspec.catalog.expression import COMPARISONS
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
-from fairspec.table.cell import Amount
-from fairspec.table.table import CellTable
+from fairspec.table.table import Amount, CellTable
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Doubt = Literal["undefined", "too few groups", "no reference group", "ratio undefined", "unknown outcomes"]
@@ -48,10 +48,6 @@ def overall(verdicts: list[Verdict]) -> Verdict:
     return "fail" if "fail" in verdicts else "inconclusive" if "inconclusive" in verdicts else "pass"
 
 
-def stratum_of(scope: Scope, given: Grouping) -> Scope:
-    return tuple([pair for pair in scope if pair[0] in given])
-
-
 def is_large_enough(spec: Spec, size: Amount, stratum_size: Amount) -> bool:
     least = spec.min_group
     return least is None or size >= least.size * (stratum_size if least.is_share else 1)
@@ -63,7 +59,7 @@ def is_judged(table: CellTable, scope: Scope, stratum: Scope = EVERYONE) -> bool
     people = table.sample or table
     if table.spec.min_group.is_share and BIN in dict(scope):
         # A score bin is a stratum too, in which only the groups that are judged outside it can be.
-        in_bin, group = stratum_of(scope, (BIN,)), tuple([pair for pair in scope if pair[0] != BIN])
+        in_bin, group = projected(scope, (BIN,)), without_bin(scope)
         if not is_judged(table, group, stratum):
             return False
         stratum = narrowed(stratum, in_bin)
@@ -80,7 +76,7 @@ def judge(requirement: Requirement, table: CellTable, judged: Judged | None = No
                 found = list(_parities(claim, grouping, given, table, judged))
             else:
                 scopes = table.scopes(grouping + given)
-                found = [judge_bound(claim, each, table) for each in scopes if judged(each, stratum_of(each, given))]
+                found = [judge_bound(claim, each, table) for each in scopes if judged(each, projected(each, given))]
             found = found or [Finding(claim, "inconclusive", (), doubt="too few groups")]
             findings += [finding._replace(grouping=grouping) for finding in found]
     return findings
@@ -100,7 +96,7 @@ def strata_of(claim: Parity, grouping: Grouping, given: Grouping, table: CellTab
     layers = (*given, BIN) if claim.in_each_bin else given
     strata: dict[Scope, list[Scope]] = defaultdict(list)
     for scope in table.scopes(grouping + layers):
-        strata[stratum_of(scope, layers)].append(scope)
+        strata[projected(scope, layers)].append(scope)
     return list(strata.values())
 
 
@@ -109,7 +105,7 @@ def _parities(
 ) -> Iterator[Finding]:
     """A stratum in which one group stands alone has nothing to compare, and is passed over."""
     for scopes in strata_of(claim, grouping, given, table):
-        stratum = stratum_of(scopes[0], given)
+        stratum = projected(scopes[0], given)
         if len(groups := tuple([scope for scope in scopes if judged(scope, stratum)])) > 1:
             reference = table.spec.reference_of(groups[0], grouping) if claim.versus_reference else None
             yield judge_parity(claim, groups, reference, {scope: table.value(claim.metric, scope) for scope in groups})
@@ -128,12 +124,13 @@ def judge_parity(
     if len(figures) < 2 or reference in undefined:
         return unsettled
 
-    pairs = _extreme_pairs(claim, figures, reference)
-    measured = [(*found, low, high) for low, high in pairs if (found := _measure(claim, figures[low], figures[high]))]
+    others = [(figure, scope) for scope, figure in figures.items() if scope != reference]
+    pairs = claim.pairs([min(others)[1]], [max(others)[1]], reference)
+    measured = [(low, high) for low, high in pairs if _is_defined(claim, figures[high])]
     if not measured:
         return unsettled._replace(doubt="ratio undefined")
-
-    excess, value, low, high = max(measured)
+    low, high = max(measured, key=lambda pair: _excess(claim, figures[pair[0]], figures[pair[1]]))
+    value, excess = claim.measure(figures[low], figures[high]), _excess(claim, figures[low], figures[high])
     finding = unsettled._replace(value=value, excess=excess, worst=((low, figures[low]), (high, figures[high])))
     if excess > 0:
         return finding._replace(verdict="fail", doubt=None)
@@ -150,25 +147,17 @@ def groups_at_fault(finding: Finding) -> list[Scope]:
     if finding.verdict != "fail" or not (isinstance(claim, Parity) and figures):
         return list(finding.groups) if finding.verdict == "fail" else []
     base = max(figures.values()) if finding.reference is None else figures[finding.reference]
-    pairs = {
-        scope: (each, base) if each <= base or claim.only_downwards else (base, each) for scope, each in figures.items()
-    }
-    return [scope for scope, pair in pairs.items() if (found := _measure(claim, *pair)) and found[0] > 0]
+
+    def is_at_fault(figure: Fraction) -> bool:
+        pairs = claim.pairs([figure], [figure], base)
+        return any(_is_defined(claim, high) and _excess(claim, low, high) > 0 for low, high in pairs)
+
+    return [scope for scope, figure in figures.items() if is_at_fault(figure)]
 
 
-def _measure(claim: Parity, low: Fraction, high: Fraction) -> tuple[Fraction, Fraction] | None:
-    """How far two figures are past the limit, and their gap or ratio."""
-    if claim.ratio is None:
-        return high - low - claim.within, high - low
-    return (claim.ratio - low / high, low / high) if high > 0 else None
+def _is_defined(claim: Parity, higher: Fraction) -> bool:
+    return claim.ratio is None or higher > 0
 
 
-def _extreme_pairs(claim: Parity, figures: Figures, reference: Scope | None) -> list[tuple[Scope, Scope]]:
-    """The (lower, higher) pairs among which the worst must be."""
-    others = [(figure, scope) for scope, figure in figures.items() if scope != reference]
-    ends = min(others)[1], max(others)[1]
-    if reference is None:
-        return [ends]
-    if claim.only_downwards:
-        return [(ends[0], reference)]
-    return [(end, reference) if figures[end] <= figures[reference] else (reference, end) for end in ends]
+def _excess(claim: Parity, lower: Fraction, higher: Fraction) -> Fraction:
+    return claim.tolerance_for(claim.measure(lower, higher)) - claim.tolerance

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairspec.table.cell import Amount, Cell
+from fairspec.catalog.events import BIN, NO, OUTCOME, YES
+from fairspec.table.table import Amount, Cell
 
 Floats = NDArray[np.float64]
 Integers = NDArray[Any]
@@ -95,23 +96,23 @@ class Ranks:
             pairs = sum(threads.map(self._pairs_among, blocks), Fraction(0))
         lower = 0
         for block in blocks:
-            pairs += lower * self._count(cell for cell in block if cell.outcome)
-            lower += self._count(cell for cell in block if cell.outcome is False)
+            pairs += lower * self._count(cell for cell in block if cell.get(OUTCOME) == YES)
+            lower += self._count(cell for cell in block if cell.get(OUTCOME) == NO)
         return pairs * self._unit**2
 
     def _blocks(self, cells: Iterable[Cell]) -> list[list[Cell]]:
         """The cells of each bin. Bins are already in order, so only the scores inside each need sorting."""
         blocks: dict[str | None, list[Cell]] = {name: [] for name in self._bins}
         for cell in cells:
-            blocks[cell.bin].append(cell)
+            blocks[cell.get(BIN)].append(cell)
         return [block for block in blocks.values() if block]
 
     def _count(self, cells: Iterable[Cell]) -> int:
         return sum([self._counts[cell] for cell in cells])
 
     def _pairs_among(self, cells: Sequence[Cell]) -> Fraction:
-        positive = [cell for cell in cells if cell.outcome]
-        negative = [cell for cell in cells if cell.outcome is False]
+        positive = [cell for cell in cells if cell.get(OUTCOME) == YES]
+        negative = [cell for cell in cells if cell.get(OUTCOME) == NO]
         if not positive or not negative:
             return Fraction(0)
         size = sum(len(batch.scores) for cell in positive for batch in self._batches[cell])

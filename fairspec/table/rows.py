@@ -3,15 +3,15 @@
 This is how `check` learns which cells a spec's own conditions rule out, and how a witness becomes a dataset.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
 from itertools import islice, product
+from operator import itemgetter
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.events import YES, Event, Scope, yes_or_no
 from fairspec.diagnostics import SpecError, diagnose
-from fairspec.model.claims import DECISION, OUTCOME, SCORE
 from fairspec.model.conditions import (
     ColumnPair,
     Condition,
@@ -29,6 +29,7 @@ from fairspec.model.conditions import (
 )
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, fold, number_value, value_of
+from fairspec.model.variables import Score
 from fairspec.table.stand_ins import stand_ins
 
 Row = dict[str, Value | None]
@@ -56,20 +57,19 @@ class RowFinder:
         self._mentioned: dict[str, dict[Value, None]] = {}
         self._pairs: list[tuple[str, str]] = []
         rules = [self._dimension_rule(dimension) for dimension in spec.named_values]
-        if spec.score:
-            column = self._column(spec.score.column)
-            rules.append(_Rule(SCORE, frozenset([column]), lambda row: row[column]))
-        for name, label in ((OUTCOME, spec.outcome), (DECISION, spec.decision)):
-            if label:
-                rules.append(self._condition_rule(name, label.condition))
+        self._scores = {score.name: score for score in spec.scores}
+        for score in spec.scores:
+            column = self._column(score.column)
+            rules.append(_Rule(score.name, frozenset([column]), itemgetter(column)))
+        rules += [self._condition_rule(each.name, each.condition) for each in spec.indicators]
         rules += [self._condition_rule(_KEPT, part) for each in spec.filters for part in _conjuncts(each.condition)]
         self._clusters = _clustered(rules)
         self._found: dict[tuple[int, tuple[object, ...]], Row | None] = {}
 
-    def row(self, scope: Scope, outcome: bool | None, decision: bool | None, score: Fraction | None) -> Row | None:
-        """A kept row with these properties; one that is `None` is left free."""
-        wanted: dict[str, object] = {**dict(scope), OUTCOME: outcome, DECISION: decision, _KEPT: True}
-        wanted[SCORE] = None if score is None else self._score_value(score)
+    def row(self, scope: Scope, event: Event, scores: Mapping[str, Fraction]) -> Row | None:
+        """A kept row in this group and this event, with these scores. Other variables are left free."""
+        wanted: dict[str, object] = {**dict(scope), **event.values, _KEPT: YES}
+        wanted |= {name: _score_value(self._scores[name], number) for name, number in scores.items()}
         row: Row = {}
         for place, rules in enumerate(self._clusters):
             key = (place, tuple(wanted.get(rule.name) for rule in rules))
@@ -81,7 +81,7 @@ class RowFinder:
         return row
 
     def entangled(self) -> list[frozenset[str]]:
-        """Sets of dimensions whose values the conditions tie together, or to the outcome, decision or score."""
+        """Sets of dimensions whose values the conditions tie together, or to an outcome, decision or score."""
         clusters = ([rule.name for rule in rules] for rules in self._clusters if len(rules) > 1)
         return [tied for names in clusters if (tied := frozenset(names).intersection(self.spec.named_values))]
 
@@ -102,10 +102,6 @@ class RowFinder:
             linked += sorted({other for pair in self._pairs if each in pair for other in pair} - set(linked))
         return linked
 
-    def _score_value(self, score: Fraction) -> Value:
-        assert self.spec.score is not None
-        return self.spec.score.levels[int(score) - 1] if self.spec.score.levels else number_value(score)
-
     def _search(self, rules: list[_Rule], wanted: dict[str, object]) -> Row | None:
         columns = sorted(frozenset().union(*(rule.columns for rule in rules)))
         domains = []
@@ -125,16 +121,14 @@ class RowFinder:
     def _domain(self, column: str, rules: list[_Rule], wanted: dict[str, object]) -> Iterator[Value | None]:
         for rule in rules:
             target = wanted.get(rule.name)
-            if rule.name == SCORE:
-                yield from [target] if isinstance(target, Value) else self._any_scores()
+            if score := self._scores.get(rule.name):
+                middles = (_score_value(score, each.middle) for each in self.spec.segments(score, score.bins))
+                yield from [target] if isinstance(target, Value) else middles
                 return
-            if isinstance(target, str):
+            if isinstance(target, str) and rule.name in self.spec.named_values:
                 yield value_of(target)
         yield from self.candidates(column)
         yield None
-
-    def _any_scores(self) -> list[Value]:
-        return [self._score_value(each.middle) for each in self.spec.segments(self.spec.bins)]
 
     def _column(self, name: str) -> str:
         self.columns.setdefault(fold(name), name)
@@ -159,7 +153,7 @@ class RowFinder:
 
     def _condition_rule(self, name: str, condition: Condition) -> _Rule:
         columns = frozenset(column for test in tests_in(condition) for column in self._note(test))
-        return _Rule(name, columns, lambda row: holds(condition, partial(_result, row)))
+        return _Rule(name, columns, lambda row: yes_or_no(holds(condition, partial(_result, row))))
 
     def _note(self, test: Test) -> list[str]:
         column = self._column(test.column)
@@ -177,6 +171,10 @@ class RowFinder:
             case Truth():
                 self._mentioned[column].update(dict.fromkeys(map(value_of, "10")))
         return [column]
+
+
+def _score_value(score: Score, number: Fraction) -> Value:
+    return score.levels[int(number) - 1] if score.levels else number_value(number)
 
 
 def _result(row: Row, test: Test) -> bool | None:

@@ -4,17 +4,22 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
-from fairspec.catalog.expression import BIN, Expression, Named, Operation, Quantity, Scope, Table, Total, compute, needs
+from fairspec.catalog.events import BIN, OUTCOME, Event, Scope, dimensions_of, without_bin
+from fairspec.catalog.expression import Calculator, Expression, Named, Operation, Quantity, Total, names_outcome
 from fairspec.model.spec import Spec
-from fairspec.table.cell import Amount, Cell, Sums
+from fairspec.model.variables import Subject
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks
 
-_Classes = dict[tuple[bool | None, bool | None], dict[Quantity, Amount]]
+Amount = int | Fraction
+Sums = Mapping[Quantity, Amount]
+
+Cell = Event
+"""One kind of person: a value for each variable of the table. A value that they lack is left out."""
 
 
 class UndefinedError(ArithmeticError):
@@ -22,7 +27,9 @@ class UndefinedError(ArithmeticError):
 
 
 class CellTable:
-    """Under survey weights, `sample` has the same cells with each row counted once.
+    """The cells' variables are the `dimensions`, the roles of the `subject`, and perhaps other decisions.
+
+    Under survey weights, `sample` has the same cells with each row counted once.
 
     `ranks` has the scores in each cell, when a metric needs their order.
     """
@@ -30,14 +37,16 @@ class CellTable:
     def __init__(
         self,
         spec: Spec,
+        subject: Subject,
         dimensions: tuple[str, ...],
         cells: Mapping[Cell, Sums],
         sample: "CellTable | None" = None,
         ranks: "Ranks | None" = None,
     ) -> None:
-        self.spec, self.dimensions, self.cells, self.sample, self.ranks = spec, dimensions, cells, sample, ranks
+        self.spec, self.subject, self.dimensions = spec, subject, dimensions
+        self.cells, self.sample, self.ranks = cells, sample, ranks
         self._members: dict[tuple[str, ...], dict[Scope, list[Cell]]] = {}
-        self._classes: dict[Scope, _Classes] = {}
+        self._classes: dict[Scope, dict[Event, dict[Quantity, Amount]]] = {}
         self._sizes: dict[Scope, Amount] = {}
         self._pairs: dict[Scope, Fraction] = {}
         self._formulas: dict[int, tuple[Expression, Callable[[Scope], Fraction | None]]] = {}
@@ -53,15 +62,22 @@ class CellTable:
 
     def members(self, scope: Scope) -> list[Cell]:
         """The cells that make up `scope`."""
-        return self._margin(tuple([dimension for dimension, _ in scope])).get(scope, [])
+        return self._margin(dimensions_of(scope)).get(scope, [])
 
-    def classes(self, scope: Scope) -> _Classes:
-        """The sums for `scope`, by outcome and decision."""
+    @cached_property
+    def class_of(self) -> dict[Cell, Event]:
+        """What each cell says besides its group and its bin, such as that its people are false positives."""
+        variables = sorted({variable for cell in self.cells for variable in cell.values} - {*self.dimensions, BIN})
+        event_of = cache(lambda *values: Event(dict(zip(variables, values, strict=True))))
+        return {cell: event_of(*map(cell.values.get, variables)) for cell in self.cells}
+
+    def classes(self, scope: Scope) -> Mapping[Event, Sums]:
+        """The sums for `scope`, by the class of its cells."""
         classes = self._classes.get(scope)
         if classes is None:
             classes = self._classes[scope] = {}
             for cell in self.members(scope):
-                into = classes.setdefault((cell.outcome, cell.decision), {})
+                into = classes.setdefault(self.class_of[cell], {})
                 for quantity, amount in self.cells[cell].items():
                     into[quantity] = into[quantity] + amount if quantity in into else amount
         return classes
@@ -82,8 +98,8 @@ class CellTable:
         return self._formulas[id(expression)][1](scope)
 
     def _prepared(self, expression: Expression) -> Callable[[Scope], Fraction | None]:
-        exact = _Exact(self, not needs(expression).isdisjoint(("outcome", "continuous outcome")))
-        figure: Callable[[Scope], Fraction] = partial(compute, expression, exact)
+        exact = _Exact(self, names_outcome(expression))
+        figure: Callable[[Scope], Fraction] = partial(exact.compute, expression)
         match expression:
             case Named(_, Operation("/", Total() as part, Total() as whole)):
                 # Most metrics are one sum over another, which takes a single fraction.
@@ -98,17 +114,15 @@ class CellTable:
 
         return defined
 
-    def exact(self) -> Table[Fraction]:
+    def exact(self) -> Calculator[Fraction]:
         """For computing on a table in which no outcome is missing."""
         return _Exact(self, needs_outcome=False)
 
     def _margin(self, dimensions: tuple[str, ...]) -> dict[Scope, list[Cell]]:
         if dimensions not in self._members:
-            places = [(*self.dimensions, BIN).index(dimension) for dimension in dimensions]
             margin: dict[tuple[str | None, ...], list[Cell]] = defaultdict(list)
             for cell in self.cells:
-                values = (*cell.values, cell.bin)
-                margin[tuple([values[place] for place in places])].append(cell)
+                margin[tuple(map(cell.values.get, dimensions))].append(cell)
             self._members[dimensions] = {
                 tuple(zip(dimensions, values, strict=True)): cells  # type: ignore[arg-type]
                 for values, cells in margin.items()
@@ -117,9 +131,9 @@ class CellTable:
         return self._members[dimensions]
 
 
-class _Exact(NamedTuple):
-    table: CellTable
-    needs_outcome: bool
+class _Exact(Calculator[Fraction]):
+    def __init__(self, table: CellTable, needs_outcome: bool) -> None:
+        self.table, self.needs_outcome = table, needs_outcome
 
     def number(self, value: Fraction) -> Fraction:
         return value
@@ -129,23 +143,21 @@ class _Exact(NamedTuple):
 
     def amount(self, total: Total, scope: Scope) -> Amount:
         amount: Amount = 0
-        for (outcome, decision), sums in self.table.classes(scope).items():
-            if total.decision is not None and total.decision != decision:
-                continue
-            if outcome is None and self.needs_outcome:
-                if sums["mass"] and not self._has_outcomes(scope, decision):
+        for event, sums in self.table.classes(scope).items():
+            if self.needs_outcome and OUTCOME not in event.values:
+                if sums["mass"] and total.event.agrees_with(event) and not self._has_outcomes(scope, event):
                     raise UndefinedError
-            elif total.outcome is None or total.outcome == outcome:
+            elif total.event <= event:
                 amount += sums.get(total.quantity, 0)
         return self.table.ordered_pairs(scope) if total.quantity == "ordered_pairs" else amount
 
-    def _has_outcomes(self, scope: Scope, decision: bool | None) -> bool:
+    def _has_outcomes(self, scope: Scope, unknown: Event) -> bool:
         """When nobody's outcome is known in a whole decision class, nothing stands in for that class."""
-        classes = self.table.classes(tuple(pair for pair in scope if pair[0] != BIN))
-        return any(classes.get((outcome, decision), {}).get("mass") for outcome in (True, False))
+        classes = self.table.classes(without_bin(scope))
+        return any(sums["mass"] for event, sums in classes.items() if unknown < event)
 
     def bins(self) -> list[str]:
-        return [each.name for each in self.table.spec.bins]
+        return [each.name for each in self.table.subject.bins]
 
     def sqrt(self, value: Fraction) -> Fraction:
         return square_root(value)

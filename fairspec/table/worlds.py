@@ -7,18 +7,28 @@ ratio so far, until nobody would.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from heapq import nlargest, nsmallest
-from itertools import permutations, product
+from itertools import product
 from typing import NamedTuple
 
-from fairspec.catalog.expression import ARITHMETIC, COMPARISONS, Expression, Scope, Total, compute, needs
+from fairspec.catalog.events import NO, OUTCOME, YES, Scope
+from fairspec.catalog.expression import (
+    ARITHMETIC,
+    COMPARISONS,
+    Calculator,
+    Expression,
+    Quantity,
+    Total,
+    names_outcome,
+    needs,
+)
 from fairspec.model.claims import Bound, Parity
-from fairspec.table.cell import Amount, Cell
-from fairspec.table.counted import CountedTable, reads_outcomes
+from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Figures, Finding, Verdict, judge_parity
-from fairspec.table.table import UndefinedError, square_root
+from fairspec.table.linear import ONE, Linear, Quotient, Variable, added, combined, constant, scaled, value_at
+from fairspec.table.table import Amount, Cell, UndefinedError, square_root
 
 World = dict[Cell, Fraction]
 """The share of each cell with no outcome that has it. A cell that makes no difference is left out."""
@@ -35,33 +45,6 @@ class Range(NamedTuple):
     is_always_defined: bool = True
 
 
-class Linear(NamedTuple):
-    """A sum over people. Each one in a cell of `gains` who has the outcome adds a + b * their score."""
-
-    constant: Amount
-    gains: Mapping[Cell, tuple[Amount, Amount]]
-
-    def plus(self, other: Linear, factor: Amount = 1) -> Linear:
-        gains = dict(self.gains)
-        for cell, (each, per_score) in other.gains.items():
-            own = gains.get(cell, (0, 0))
-            gains[cell] = own[0] + factor * each, own[1] + factor * per_score
-        return Linear(
-            self.constant + factor * other.constant, {cell: gain for cell, gain in gains.items() if any(gain)}
-        )
-
-    def times(self, factor: Amount) -> Linear:
-        return _ZERO.plus(self, factor)
-
-
-_ZERO, _ONE = Linear(0, {}), Linear(1, {})
-
-
-class Quotient(NamedTuple):
-    top: Linear
-    bottom: Linear = _ONE
-
-
 class NoBoundError(Exception):
     """The figure's ends are not those of a linear programme."""
 
@@ -71,9 +54,10 @@ class Worlds:
         self.table = table
         self._ranges: dict[tuple[int, Scope], tuple[Expression, Range | None]] = {}
         self._unbounded: dict[Expression, None] = {}
+        self._variables = _Variables()
 
     def are_open(self, expression: Expression) -> bool:
-        return self.table.has_unknown_outcomes and reads_outcomes(expression)
+        return self.table.has_unknown_outcomes and names_outcome(expression)
 
     def has_bounds(self, expression: Expression) -> bool:
         """False once its range has been asked for in vain."""
@@ -84,7 +68,8 @@ class Worlds:
         if (key := (id(expression), scope)) not in self._ranges:
             found = None
             try:
-                found = self._figure(expression, scope).range()
+                calculator = self._calculator(expression, scope)
+                found = calculator.range(calculator.compute(expression, scope))
             except (ZeroDivisionError, UndefinedError):
                 pass
             except NoBoundError:
@@ -93,12 +78,15 @@ class Worlds:
         return self._ranges[key][1]
 
     def quotient(self, expression: Expression, scope: Scope) -> Quotient | None:
-        """For a figure that has a range, if it is one sum over another."""
-        form = self._figure(expression, scope).form
-        return form if isinstance(form, Quotient) else None
+        """For a figure that has a range, if it is one sum over another.
 
-    def _figure(self, expression: Expression, scope: Scope) -> _Figure:
-        return compute(expression, _Sums(self.table.view(expression, scope)), scope)
+        Each variable means a cell and a quantity: how much of that belongs to those who are given the outcome.
+        """
+        figure = self._calculator(expression, scope).compute(expression, scope)
+        return figure if isinstance(figure, Quotient) else None
+
+    def _calculator(self, expression: Expression, scope: Scope) -> _Bounds:
+        return _Bounds(self.table.view(expression, scope), self._variables)
 
     def judged(self, finding: Finding) -> Finding:
         """A finding on the known outcomes, with the verdict of every world. Without bounds, it is as it was."""
@@ -150,12 +138,8 @@ def _parity(finding: Finding, claim: Parity, found: Mapping[Scope, Range | None]
     if (best := at_best(lows)) is None or best.value is None:
         return unsettled._replace(doubt="ratio undefined" if best else "undefined")
     # The worst world puts one group at its least and another at its most.
-    extremes = [
-        *nsmallest(2, lows, lows.__getitem__),
-        *nlargest(2, highs, highs.__getitem__),
-        *filter(None, [reference]),
-    ]
-    pairs = (pair for pair in permutations(dict.fromkeys(extremes), 2) if reference in (None, *pair))
+    lowest, highest = nsmallest(2, lows, lows.__getitem__), nlargest(2, highs, highs.__getitem__)
+    pairs = [(low, high) for low, high in claim.pairs(lowest, highest, reference) if low != high]
     worlds = [best, *(judged({low: lows[low], high: highs[high]}) for low, high in pairs)]
     worst = max((each for each in worlds if each.excess is not None), key=lambda each: each.excess or 0)
     least, most = sorted((best.value, worst.value or Fraction(0)))
@@ -184,164 +168,126 @@ def _closest(claim: Parity, lows: Figures, highs: Figures, reference: Scope | No
     return {scope: min(max(target, lows[scope]), highs[scope]) for scope in lows}
 
 
-class _Sums(NamedTuple):
-    """Computes an expression as a `_Figure`."""
+class _Variables(dict[tuple[Cell, Quantity], Variable]):
+    def __missing__(self, meaning: tuple[Cell, Quantity]) -> Variable:
+        return self.setdefault(meaning, Variable(len(self), meaning=meaning))
 
-    table: CountedTable
+
+_Figure = Quotient | Range
+
+
+class _Bounds(Calculator[_Figure]):
+    """Keeps a figure as a quotient of two sums for as long as it is one, and after that only its range."""
+
+    def __init__(self, table: CountedTable, variables: _Variables) -> None:
+        self._table, self._variables = table, variables
 
     def number(self, value: Fraction) -> _Figure:
-        return _Figure(self, Quotient(Linear(value, {})))
+        return Quotient(constant(value))
 
     def total(self, total: Total, scope: Scope) -> _Figure:
-        cells, quantity = self.table.cells, total.quantity
-        members = [cell for cell in self.table.members(scope) if total.decision in (None, cell.decision)]
-        unknown = [cell for cell in members if cell.outcome is None and cells[cell]["mass"]]
+        cells, quantity, outcome = self._table.cells, total.quantity, total.event.get(OUTCOME)
+        rest = total.event.where(OUTCOME, None)
+        members = [cell for cell in self._table.members(scope) if rest <= cell]
+        unknown = [cell for cell in members if OUTCOME not in cell.values and cells[cell]["mass"]]
         if quantity == "ordered_pairs" and not unknown:
-            return self.number(self.table.ordered_pairs(scope))
-        depends_on_them = total.outcome is not None or quantity == "ordered_pairs" or quantity.endswith("error")
-        if unknown and depends_on_them and quantity not in ("mass", "score"):
+            return self.number(self._table.ordered_pairs(scope))
+        if unknown and names_outcome(total) and quantity not in ("mass", "score"):
             raise NoBoundError
         # The constant is the sum in the world where none of them has the outcome.
-        constant = sum(cells[cell].get(quantity, 0) for cell in members if total.outcome in (None, bool(cell.outcome)))
-        sign = {True: 1, False: -1, None: 0}[total.outcome]
-        gain = (sign, 0) if quantity == "mass" else (0, sign)
-        return _Figure(self, Quotient(Linear(constant, dict.fromkeys(unknown if sign else (), gain))))
+        counted = (cell for cell in members if outcome in (None, cell.get(OUTCOME) or NO))
+        form = constant(sum(cells[cell].get(quantity, 0) for cell in counted))
+        if outcome:
+            form |= {self._variables[cell, quantity]: 1 if outcome == YES else -1 for cell in unknown}
+        return Quotient(form)
 
     def bins(self) -> Iterable[str]:
-        return self.table.exact().bins()
+        return self._table.exact().bins()
 
     def reference(self, scope: Scope) -> Scope:
-        return self.table.exact().reference(scope)
+        return self._table.exact().reference(scope)
 
     def sqrt(self, value: _Figure) -> _Figure:
-        found = value.range()
+        found = self.range(value)
         least, most = (End(square_root(end.value), end.world) for end in (found.least, found.most))
-        return _Figure(self, Range(least, most, found.is_always_defined))
+        return Range(least, most, found.is_always_defined)
 
-    def best_world(self, form: Linear) -> tuple[World, dict[Cell, tuple[Amount, Amount]]]:
-        """The world in which a sum is greatest, and the people and the score that it gives the outcome in each cell."""
-        world, chosen = {}, {}
-        for cell, (each, per_score) in form.gains.items():
-            sums = self.table.cells[cell]
-            whole = sums["mass"], sums.get("score", 0)
-            if not per_score:
-                chosen[cell] = whole if each > 0 else (0, 0)
-            elif self.table.ranks is None:
-                raise NoBoundError
-            else:
-                above = self.table.ranks.sums_above(cell, Fraction(-each) / per_score, whole)
-                chosen[cell] = above if per_score > 0 else (whole[0] - above[0], whole[1] - above[1])
-            world[cell] = Fraction(chosen[cell][0], whole[0])
-        return world, chosen
-
-
-class _Figure:
-    """A quotient of two sums for as long as it is one, and after that only its range."""
-
-    def __init__(self, sums: _Sums, form: Quotient | Range) -> None:
-        if isinstance(form, Quotient) and not form.bottom.gains and form.bottom.constant != 1:
-            form = Quotient(form.top.times(1 / Fraction(form.bottom.constant)))
-        self._sums, self.form = sums, form
-
-    @property
-    def _constant(self) -> Amount | None:
-        form = self.form
-        return form.top.constant if isinstance(form, Quotient) and not (form.top.gains or form.bottom.gains) else None
-
-    def __add__(self, other: _Figure) -> _Figure:
-        return self._plus(other, 1) or self._combined(other, "+")
-
-    def __sub__(self, other: _Figure) -> _Figure:
-        return self._plus(other, -1) or self._combined(other, "-")
-
-    def _plus(self, other: _Figure, sign: int) -> _Figure | None:
-        if not (isinstance(self.form, Quotient) and isinstance(other.form, Quotient)):
-            return None
-        (top, bottom), (other_top, other_bottom) = self.form, other.form
-        if bottom == other_bottom:
-            return _Figure(self._sums, Quotient(top.plus(other_top, sign), bottom))
-        if other._constant is not None:
-            return _Figure(self._sums, Quotient(top.plus(bottom, sign * other._constant), bottom))
-        if self._constant is not None:
-            return _Figure(self._sums, Quotient(other_bottom.times(self._constant).plus(other_top, sign), other_bottom))
-        return None
-
-    def __mul__(self, other: _Figure) -> _Figure:
-        for one, another in ((self, other), (other, self)):
-            if one._constant is not None and isinstance(another.form, Quotient):
-                return _Figure(self._sums, Quotient(another.form.top.times(one._constant), another.form.bottom))
-        return self._combined(other, "*")
-
-    def __truediv__(self, other: _Figure) -> _Figure:
-        if other._constant is not None:
-            return self * self._sums.number(1 / Fraction(other._constant))
-        if (
-            isinstance(self.form, Quotient)
-            and isinstance(other.form, Quotient)
-            and self.form.bottom == other.form.bottom
-        ):
-            return _Figure(self._sums, Quotient(self.form.top, other.form.top))
-        if other.range().least.value <= 0 <= other.range().most.value:
-            raise UndefinedError
-        return self._combined(other, "/")
-
-    def __abs__(self) -> _Figure:
-        least, most, is_always_defined = self.range()
+    def absolute(self, value: _Figure) -> _Figure:
+        least, most, is_always_defined = self.range(value)
         ends = sorted((End(abs(each.value), each.world) for each in (least, most)), key=lambda end: end.value)
         if least.value < 0 < most.value:
             share = -least.value / (most.value - least.value)
             ends[0] = End(Fraction(0), _mixed(least.world, most.world, share))
-        return _Figure(self._sums, Range(ends[0], ends[1], is_always_defined))
+        return Range(ends[0], ends[1], is_always_defined)
 
-    def _combined(self, other: _Figure, symbol: str) -> _Figure:
-        """The ends of the two parts give an end of the whole only if one world has both."""
-        first, second = self.range(), other.range()
+    def operate(self, symbol: str, left: _Figure, right: _Figure) -> _Figure:
+        if isinstance(left, Quotient) and isinstance(right, Quotient) and (result := combined(symbol, left, right)):
+            return result
+        first, second = self.range(left), self.range(right)
+        if symbol == "/" and second.least.value <= 0 <= second.most.value:
+            raise UndefinedError
         pairs = list(product((first.least, first.most), (second.least, second.most)))
+        values = [ARITHMETIC[symbol](one.value, another.value) for one, another in pairs]
 
-        def end(pick: Callable[[Iterable[Fraction]], Fraction]) -> End:
-            values = [ARITHMETIC[symbol](one.value, another.value) for one, another in pairs]
+        def end(wanted: Fraction) -> End:
+            """The ends of the two parts give an end of the whole only if one world has both."""
             for value, (one, another) in zip(values, pairs, strict=True):
                 shared = one.world.keys() & another.world.keys()
-                if value == pick(values) and all(one.world[cell] == another.world[cell] in (0, 1) for cell in shared):
+                if value == wanted and all(one.world[cell] == another.world[cell] in (0, 1) for cell in shared):
                     return End(value, one.world | another.world)
             raise NoBoundError
 
-        return _Figure(self._sums, Range(end(min), end(max), first.is_always_defined and second.is_always_defined))
+        return Range(end(min(values)), end(max(values)), first.is_always_defined and second.is_always_defined)
 
-    def range(self) -> Range:
-        if isinstance(self.form, Range):
-            return self.form
-        top, bottom = self.form
-        if (constant := self._constant) is not None:
-            return Range(End(Fraction(constant), {}), End(Fraction(constant), {}))
-        least_bottom, most_bottom = -self._greatest(bottom.times(-1)), self._greatest(bottom)
+    def range(self, figure: _Figure) -> Range:
+        if isinstance(figure, Range):
+            return figure
+        if figure.constant is not None:
+            return Range(End(Fraction(figure.constant), {}), End(Fraction(figure.constant), {}))
+        top, bottom = figure
+        least_bottom, most_bottom = -self._greatest(scaled(bottom, -1)), self._greatest(bottom)
         if most_bottom < 0:
-            return _Figure(self._sums, Quotient(top.times(-1), bottom.times(-1))).range()
+            return self.range(Quotient(scaled(top, -1), scaled(bottom, -1)))
         if least_bottom < 0 or not most_bottom:
             raise UndefinedError
-        lowest = self._highest(top.times(-1), bottom)
+        lowest = self._highest(scaled(top, -1), bottom)
         return Range(End(-lowest.value, lowest.world), self._highest(top, bottom), least_bottom > 0)
 
-    def _greatest(self, form: Linear) -> Amount:
-        return _total(form, self._sums.best_world(form)[1])
+    def _greatest(self, form: Linear) -> Fraction:
+        return value_at(form, self._best_world(form)[1])
 
     def _highest(self, top: Linear, bottom: Linear) -> End:
-        world, chosen = self._sums.best_world(bottom)
+        world, values = self._best_world(bottom)
         while True:
-            ratio = Fraction(_total(top, chosen), _total(bottom, chosen))
-            surplus = top.plus(bottom, -ratio)
-            next_world, next_chosen = self._sums.best_world(surplus)
-            if _total(surplus, next_chosen) <= 0:
+            ratio = value_at(top, values) / value_at(bottom, values)
+            surplus = added(top, bottom, -ratio)
+            next_world, next_values = self._best_world(surplus)
+            if value_at(surplus, next_values) <= 0:
                 # The last world found is as good, and leaves out the cells that make no difference.
-                return End(ratio, next_world if _total(bottom, next_chosen) else world)
-            if not _total(bottom, next_chosen):
+                return End(ratio, next_world if value_at(bottom, next_values) else world)
+            if not value_at(bottom, next_values):
                 raise UndefinedError  # It grows without limit.
-            world, chosen = next_world, next_chosen
+            world, values = next_world, next_values
 
+    def _best_world(self, form: Linear) -> tuple[World, dict[Variable, Amount]]:
+        """The world in which a sum is greatest, and the variables' values there."""
+        world, values = {}, {}
+        for cell in dict.fromkeys(each.meaning[0] for each in form if each is not ONE):
+            people, scores = self._variables[cell, "mass"], self._variables[cell, "score"]
+            values[people], values[scores] = self._best_part(cell, form.get(people, 0), form.get(scores, 0))
+            world[cell] = Fraction(values[people], self._table.cells[cell]["mass"])
+        return world, values
 
-def _total(form: Linear, chosen: Mapping[Cell, tuple[Amount, Amount]]) -> Amount:
-    gains = ((form.gains[cell], amounts) for cell, amounts in chosen.items() if cell in form.gains)
-    return form.constant + sum(each * people + per_score * score for (each, per_score), (people, score) in gains)
+    def _best_part(self, cell: Cell, gain: Amount, per_score: Amount) -> tuple[Amount, Amount]:
+        """The mass and the score total of those for whom `gain + per_score * score` is above 0."""
+        sums, ranks = self._table.cells[cell], self._table.ranks
+        whole = sums["mass"], sums.get("score", 0)
+        if not per_score:
+            return whole if gain > 0 else (0, 0)
+        if ranks is None:
+            raise NoBoundError
+        above = ranks.sums_above(cell, Fraction(-gain) / per_score, whole)
+        return above if per_score > 0 else (whole[0] - above[0], whole[1] - above[1])
 
 
 def _mixed(first: World, second: World, share: Fraction) -> World:

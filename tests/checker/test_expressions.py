@@ -6,9 +6,9 @@ from fractions import Fraction
 import pytest
 
 import fairspec
-from fairspec.table.cell import Cell
+from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, yes_or_no
 from fairspec.table.judge import judge
-from fairspec.table.table import CellTable
+from fairspec.table.table import Cell, CellTable
 
 HEAD = "protected g { A, B }\noutcome y\ndecision d\nbase_rates g { A: 0.5, B: 0.3 }\nshares g { A: 1, B: 1 }\n"
 TERMS = ["tpr", "fpr", "ppv", "npv", "f1", "fn_fp_ratio", "0.5", "(abs(tp - fp) / (tp + fp))", "(fp / (tp - fn))"]
@@ -27,9 +27,9 @@ def random_table(spec, draw):
     for group, positives in (("A", 50), ("B", 30)):
         for outcome, size in ((True, positives), (False, 100 - positives)):
             selected = draw.randint(1, size - 1)
-            cells[Cell((group,), outcome, True, None)] = {"mass": selected}
-            cells[Cell((group,), outcome, False, None)] = {"mass": size - selected}
-    return CellTable(spec, ("g",), cells)
+            cells[Cell({"g": group, OUTCOME: yes_or_no(outcome), DECISION: YES})] = {"mass": selected}
+            cells[Cell({"g": group, OUTCOME: yes_or_no(outcome), DECISION: NO})] = {"mass": size - selected}
+    return CellTable(spec, spec.subjects[0], ("g",), cells)
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -12,8 +12,9 @@ from fairspec.solve.branching import branching_search
 from fairspec.solve.budget import Budget
 from fairspec.solve.exact import is_contradiction
 from fairspec.solve.local import local_search
-from fairspec.solve.problem import Choice, Piece, Problem, Product, Variable, constant, relation
+from fairspec.solve.problem import Choice, Piece, Problem, Product, relation
 from fairspec.solve.smt import smtlib
+from fairspec.table.linear import Variable, constant
 
 
 def random_problem(draw):

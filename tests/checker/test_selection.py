@@ -11,12 +11,12 @@ from causal_models import NODES, Model, is_independent, triples
 from small_specs import checked, seeds
 
 import fairspec
+from fairspec.catalog.events import DECISION
 from fairspec.causal.implications import implications
 from fairspec.causal.independence import separations
 from fairspec.causal.selection import among_kept
 from fairspec.causal.structure import Structure
 from fairspec.checker.causes import Causes
-from fairspec.model.claims import DECISION
 
 CLAUSES = [
     *("m", "not m", "m == 1", "m != 0", "m >= 1", "b == B1", "b != B1", "y", "m or y", "m or d", "m == `y`"),

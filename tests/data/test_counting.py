@@ -7,6 +7,7 @@ from fractions import Fraction
 import pandas as pd
 import pytest
 
+from fairspec.catalog.events import DECISION, YES
 from fairspec.data import counting, limits
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError
@@ -36,7 +37,10 @@ def test_sums_are_exact(tmp_path, seed):
         totals[key] += Fraction(weight) * Fraction(score)
 
     table = count("protected g\nweight w\nscore s in any\ndecision d = s >= 0.3", tmp_path / "data.csv").table
-    found = {(cell.values, cell.decision): (sums["mass"], sums["score"]) for cell, sums in table.cells.items()}
+    found = {
+        ((cell.get("g"),), cell.get(DECISION) == YES): (sums["mass"], sums["score"])
+        for cell, sums in table.cells.items()
+    }
     assert found == {key: (masses[key], totals[key]) for key in masses}
 
 

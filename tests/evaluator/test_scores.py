@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics as sklearn
 
+from fairspec.catalog.events import OUTCOME, YES
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError
@@ -113,7 +114,7 @@ def test_second_moments(weight):
     own |= {"error": error, "absolute_error": error.abs(), "squared_error": error**2}
     own["above_median"] = frame.wide > np.quantile(frame.wide, 0.5, weights=w, method="inverted_cdf")
     for cell, moments in counts.table.moments.items():
-        inside = (frame.g == cell.values[0]) & (frame.amount.notna() == bool(cell.outcome))
+        inside = (frame.g == cell.get("g")) & (frame.amount.notna() == (cell.get(OUTCOME) == YES))
         assert len(moments) == 27
         for (first, second), amount in moments.items():
             expected = (w ** (1 + ("sampling" in weight)) * own[first] * own[second])[inside].sum()
@@ -124,7 +125,7 @@ def test_second_moments(weight):
 def test_mass_at_each_score(weight):
     frame = random_table(2).assign(p=lambda rows: rows.p.round(2))
     table = count(parse(f"protected g\noutcome y\nscore p\n{weight}report auc\n"), frame, ReadOptions()).table
-    scores, masses = table.ranks.distribution(cell for cell in table.members((("g", "b"),)) if cell.outcome)
+    scores, masses = table.ranks.distribution(cell for cell in table.members((("g", "b"),)) if cell.get(OUTCOME) == YES)
     expected = weights_of(frame, weight)[(frame.g == "b") & (frame.y == 1)].groupby(frame.p).sum()
     assert list(scores) == list(expected.index)
     assert list(masses) == pytest.approx(list(expected))

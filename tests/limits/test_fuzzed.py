@@ -9,10 +9,10 @@ from fuzzing import exercise, pairs
 from hypothesis import HealthCheck, given, settings
 
 import fairspec
+from fairspec.catalog.events import NO, YES, Event
 from fairspec.checker.dataset import witness_csv
 from fairspec.checker.diff.run import compare
-from fairspec.table.cell import Cell
-from fairspec.table.table import CellTable
+from fairspec.solve.witness import Crowd
 
 PLAIN = "outcome y\nscore s\ndecision d\n"
 
@@ -45,13 +45,13 @@ def test_a_score_that_no_file_can_hold():
 def test_a_witness_that_rounding_would_break_is_not_written():
     spec = fairspec.parse("protected g { A, B }\noutcome y\nscore s bins 3\nrequire calibration")
     third = Fraction(1, 3)
-    cells = {
-        Cell((group,), outcome, None, spec.bins[1].name): {"mass": mass, "score": mass * third}
+    people = [
+        (Event({"y": outcome}), Crowd((("g", group),), mass, {"s": mass * third}))
         for group in "AB"
-        for outcome, mass in ((True, third / 2), (False, third))
-    }
+        for outcome, mass in ((YES, third / 2), (NO, third))
+    ]
     with pytest.raises(fairspec.FairspecError, match="rounding them breaks this requirement"):
-        witness_csv(CellTable(spec, ("g",), cells))
+        witness_csv(spec, ("g",), people)
 
 
 def test_diff_drops_the_only_requirement_on_two_attributes():

@@ -8,9 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 import fairspec
-from fairspec.table.cell import Cell
+from fairspec.catalog.events import DECISION, NO, OUTCOME, YES
 from fairspec.table.judge import judge
-from fairspec.table.table import CellTable
+from fairspec.table.table import Cell, CellTable
 
 HEAD = "protected race { A, B, C } reference A\nprotected sex { F, M }\noutcome y\nscore s\ndecision d favorable\n"
 GRAPH = "causal {\n race, sex -> x -> z -> d\n}\n"
@@ -126,9 +126,9 @@ def test_no_small_table_contradicts_a_claim_of_no_weakening(seed):
         return fairspec.parse("protected g { A, B }\noutcome y\ndecision d\n" + "\n".join(lines))
 
     old, new = spec(), spec()
-    cells = [Cell((g,), y, d, None) for g in "AB" for y in (True, False) for d in (True, False)]
+    cells = [Cell({"g": g, OUTCOME: y, DECISION: d}) for g in "AB" for y in (YES, NO) for d in (YES, NO)]
     tables = (
-        CellTable(old, ("g",), {cell: {"mass": Fraction(draw.choice([1, 1, 2, 5]))} for cell in cells})
+        CellTable(old, old.subjects[0], ("g",), {cell: {"mass": Fraction(draw.choice([1, 1, 2, 5]))} for cell in cells})
         for _ in range(400)
     )
 

@@ -1,6 +1,6 @@
 """Changes to the statements that say whom the requirements are about. Any of these can weaken a spec quietly."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from fairspec.checker.diff.report import Change, Difference
@@ -10,6 +10,7 @@ from fairspec.diagnostics.wording import percent
 from fairspec.language.syntax.grammar import lex
 from fairspec.language.syntax.tree import Node
 from fairspec.model.spec import Spec
+from fairspec.model.variables import Located
 
 
 class _Stated(NamedTuple):
@@ -47,10 +48,17 @@ def coverage_given_up(spec: Spec, other: Spec) -> list[Difference]:
 
 
 def _statements(spec: Spec) -> Iterator[_Stated]:
-    single = ("outcome", "continuous_outcome", "score", "decision", "weight", "min_group", "confidence", "at_random")
-    for topic in single:
-        if statement := getattr(spec, topic):
-            yield _Stated(topic.removeprefix("continuous_"), statement, statement.span)
+    stated: dict[str, Sequence[Located | None]] = {
+        "outcome": (*spec.outcomes, *spec.continuous_outcomes),
+        "score": spec.scores,
+        "decision": spec.decisions,
+        "weight": [spec.weight],
+        "min_group": [spec.min_group],
+        "confidence": [spec.confidence],
+        "unknown": spec.at_random,
+    }
+    for topic, statements in stated.items():
+        yield from (_Stated(topic, each, each.span) for each in statements if each)
     yield from (_Stated(("protected", each.name), each, each.span) for each in spec.attributes)
     yield from (_Stated("where", each, each.span) for each in spec.filters)
     yield from (
@@ -59,7 +67,7 @@ def _statements(spec: Spec) -> Iterator[_Stated]:
     yield from (
         _Stated((t.kind, frozenset(t.dimensions)), (frozenset(t.entries), t.people), t.span) for t in spec.tables
     )
-    yield from (_Stated("assume", each, each.span) for each in spec.assumptions)
+    yield from (_Stated("assume", (each.claims, each.across, each.given), each.span) for each in spec.assumptions)
     yield from (_Stated("worldview", each, each.span) for each in spec.worldviews)
     yield from (_Stated(("allow", each.rule), each.because, each.span) for each in spec.waivers)
     if graph := spec.graph:

@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 
-from fairspec.model.conditions import Group, OneOf, Truth, tests_in
-from fairspec.model.spec import Attribute, Label, Spec
-from fairspec.model.values import fold, value_of
+from fairspec.model.conditions import Group, OneOf, Truth
+from fairspec.model.spec import Spec
+from fairspec.model.values import value_of
+from fairspec.model.variables import Attribute, Indicator, Subject
 
 
-def common_ground(old: Spec, new: Spec) -> Spec:
-    """Every group of either, with no beliefs and no conditions. A change to those is reported by itself."""
+def common_ground(old: Spec, new: Spec) -> tuple[Spec, dict[Subject, Subject]]:
+    """Every group of either, with no beliefs and no conditions. A change to those is reported by itself.
+
+    With it, what each subject of either spec becomes there.
+    """
     names = dict.fromkeys([*new.named_values, *old.named_values])
     values = {
         name: tuple(dict.fromkeys((*new.named_values.get(name, ()), *old.named_values.get(name, ())))) for name in names
@@ -16,21 +20,33 @@ def common_ground(old: Spec, new: Spec) -> Spec:
     attributes = (
         _attribute(name, values[name], old, new) for name in names if new.attribute(name) or old.attribute(name)
     )
-    score = new.score or old.score
-    decision = _free(new.decision or old.decision, "`decision")
-    if score and new.decision and (old.decision, old.score) == (new.decision, new.score):
-        is_threshold = all(fold(test.column) == fold(score.column) for test in tests_in(new.decision.condition))
-        decision = new.decision if is_threshold else decision
-    outcome = _free(new.outcome or old.outcome, "`outcome")
-    return Spec.model_construct(
+    subject = _common_subject(old.subjects[0], new.subjects[0])
+    ground = Spec.model_construct(
         path=new.path,
         sources={},
         attributes=tuple(attributes),
-        outcome=outcome,
-        score=score,
-        decision=decision,
+        outcomes=tuple(filter(None, [subject.outcome])),
+        scores=tuple(filter(None, [subject.score])),
+        decisions=tuple(filter(None, [subject.decision])),
+        subjects=(subject,),
         named_values=values,
     )
+    return ground, dict.fromkeys((*old.subjects, *new.subjects), subject)
+
+
+def _common_subject(old: Subject, new: Subject) -> Subject:
+    """A threshold that has not changed still ties its decision to the score."""
+    score, decision = new.score or old.score, _free(new.decision or old.decision, "`decision")
+    if (
+        score
+        and new.decision
+        and (old.decision, old.score) == (new.decision, new.score)
+        and score.settles(new.decision)
+    ):
+        decision = new.decision
+    elif score:
+        score = replace(score, thresholds=())
+    return Subject(_free(new.outcome or old.outcome, "`outcome"), None, score, decision)
 
 
 def _attribute(name: str, values: tuple[str, ...], old: Spec, new: Spec) -> Attribute:
@@ -46,5 +62,6 @@ def _attribute(name: str, values: tuple[str, ...], old: Spec, new: Spec) -> Attr
     )
 
 
-def _free(label: Label | None, column: str) -> Label | None:
-    return replace(label, condition=Truth(column)) if label else None
+def _free(indicator: Indicator | None, column: str) -> Indicator | None:
+    """Under a name of its own, since the other spec may use its name for something else."""
+    return replace(indicator, name=column, condition=Truth(column)) if indicator else None

@@ -68,17 +68,19 @@ def added_or_deleted(spec: Spec, is_added: bool) -> SpecDiff:
 
 class _Comparison:
     def __init__(self, old: Spec, new: Spec, timeout: float) -> None:
-        self._questions = Questions(Population(common_ground(old, new), ()), Budget(timeout))
+        ground, self._subjects = common_ground(old, new)
+        self._questions = Questions(Population(ground, ()), Budget(timeout))
         self.undecided: list[Requirement] = []
         self.unsafe: list[Requirement] = []
         """Implied only if nobody lacks a value, and every group is judged."""
 
     def not_implied(self, spec: Spec, other: Spec) -> tuple[list[Difference], bool]:
         """The requirements of `spec` that `other` does not imply, and whether any was left undecided."""
-        premises = [each for each in other.requirements if not why_data_only(each)]
+        stated, others = self._on_ground(spec), self._on_ground(other)
+        premises = [each for each in others if not why_data_only(each)]
         undecided_before, differences = len(self.undecided), coverage_given_up(spec, other)
-        for each in spec.requirements:
-            if is_restated(each, other.requirements) or follows_on_graph(each, other):
+        for each in stated:
+            if is_restated(each, others) or follows_on_graph(each, others, other.graph):
                 continue
             if why_data_only(each):
                 differences.append(Difference(requirement=Statement.of(each)))
@@ -89,6 +91,9 @@ class _Comparison:
             except (OutOfTimeError, UnsettledError):
                 self.undecided.append(each)
         return differences, len(self.undecided) > undecided_before
+
+    def _on_ground(self, spec: Spec) -> list[Requirement]:
+        return [replace(each, subject=self._subjects[each.subject]) for each in spec.requirements]
 
     def _unless_implied(self, spec: Spec, premises: list[Requirement], conclusion: Requirement) -> list[Difference]:
         may_leave_out = spec.coverage_limit < 1 or spec.min_group is not None
@@ -117,9 +122,12 @@ class _Comparison:
                     break
         replay(witness, self._questions, premises, "any")
         # It breaks the requirement for one of its groupings, and may say nothing of the others.
-        held = set(witness.table.dimensions)
+        held = set(witness.dimensions)
         shown = replace(broken, across=tuple(grouping for grouping in broken.across if held.issuperset(grouping)))
-        if not witness.is_rounded and overall([each.verdict for each in judge(shown, witness.table)]) != "fail":
+        if (
+            not witness.is_rounded
+            and overall([each.verdict for each in judge(shown, witness.table(shown.subject))]) != "fail"
+        ):
             raise WitnessError(f"the predictor does not break `{broken.text}`")
         figures = witness_figures(witness, self._questions, [shown, *premises])
         return Difference(requirement=Statement.of(broken), predictor=figures)

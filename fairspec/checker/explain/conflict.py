@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from fairspec.catalog.expression import EVERYONE
+from fairspec.catalog.events import EVERYONE
 from fairspec.checker.beliefs import belief_labels, beliefs_behind
 from fairspec.checker.describing import demand_words
 from fairspec.checker.explain.exceptions import GENERAL, what_is_left
@@ -67,7 +67,7 @@ def _narrowing_filters(spec: Spec) -> list[Filter]:
     """Those that rule out some kind of person altogether."""
 
     def kinds(filters: tuple[Filter, ...]) -> int:
-        return len(Population(spec.model_copy(update={"filters": filters}), ()).kinds(EVERYONE, ()))
+        return len(Population(spec.model_copy(update={"filters": filters}), ()).kinds(EVERYONE))
 
     return [each for each in spec.filters if kinds((each,)) < kinds(())]
 
@@ -103,9 +103,9 @@ def explain_conflict(
 
     why, parities = [], []
     for fact in (belief for belief in beliefs if isinstance(belief, Fact)):
-        parities += (own := as_parities(questions.proportions(fact)))
+        parities += (own := as_parities(questions.proportions(fact), questions.spec))
         equal = listing(dict.fromkeys(each.claim.metric.name for each in own))
-        strata = listing(fact.strata)
+        strata = listing(fact.strata(questions.spec))
         why.append(
             fact.text + (f", so the groups have equal {equal}{f' in each {strata}' * bool(strata)}" if own else "")
         )

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Number, Scope
+from fairspec.catalog.events import Scope, dimensions_of
+from fairspec.catalog.expression import Number
 from fairspec.checker import tiers
 from fairspec.checker.questions import ANY_SIZE, Questions
-from fairspec.checker.witness import holds
+from fairspec.checker.witness import meets
 from fairspec.diagnostics.wording import listing
 from fairspec.model.claims import Bound
 from fairspec.model.spec import Requirement
 from fairspec.model.values import scope_words
+from fairspec.model.variables import Subject
 from fairspec.solve.demands import Breach, InEach
-from fairspec.solve.population import dimensions_of
 
 GENERAL = "only a predictor that, in some group, is no better than chance or never makes one kind of error"
 _MOST_GROUPS = 4
@@ -33,9 +34,9 @@ def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Ki
         low, high = map(Number, scale.extent)
         no_fp, no_fn = Bound(negatives, "==", low), Bound(positives, "==", high)
         no_tp, no_tn = Bound(positives, "==", low), Bound(negatives, "==", high)
-        if scale == tiers.SELECTION:
+        if scale.lower == tiers.SELECTION_RATE:
             table = [("a decision that selects nobody", [no_fp]), ("a decision that selects everybody", [no_fn])]
-        elif scale == tiers.ERROR_RATES:
+        elif scale.lower == tiers.FPR:
             table = [
                 ("a perfect predictor", [no_fp, no_fn]),
                 ("a predictor that is always wrong", [no_tp, no_tn, reversed_]),
@@ -56,7 +57,7 @@ def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Ki
                 (f"a score at its very lowest for everyone{low_ones}", [no_fp]),
                 (f"a score at its very highest for everyone{high_ones}", [no_fn]),
             ]
-    if scale != tiers.ERROR_RATES and negatives != positives:
+    if scale.lower != tiers.FPR and negatives != positives:
         table.append(("a score whose mean ignores the outcome", [flat, reversed_]))
         table += [("a score no better than chance", [reversed_])] * is_only_direction
     return [_Kind(words, frozenset(marks)) for words, marks in table]
@@ -65,33 +66,40 @@ def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Ki
 def what_is_left(questions: Questions, conflict: Sequence[Requirement]) -> str:
     """As narrowly as can quickly be proved."""
     directions = questions.directions(conflict)
-    for place, (_, groups) in enumerate(questions.scales(conflict)):
-        scales = {falls: questions.scales(conflict, falls)[place][0] for falls in directions}
-        kinds = [kind for falls, scale in scales.items() for kind in _kinds(scale, falls, len(directions) == 1)]
+    for place, ((subject, *_), groups) in enumerate(questions.scales(conflict)):
+        scales = {subject in falls: questions.scales(conflict, falls)[place][0] for falls in directions}
+        kinds = [kind for falls, scale in scales.items() for kind in _kinds(scale, falls, len(scales) == 1)]
         roughly = len(groups) > _MOST_GROUPS
         dimensions = dimensions_of(max(groups, key=len))
         finest = tuple(group for group in groups if dimensions_of(group) == dimensions)
         some = tuple(questions.population.extremes(finest)) if roughly else groups
-        usefuls = ([InEach(bound, some) for bound in scale.useful()] for scale in dict.fromkeys(scales.values()))
+        usefuls = (
+            [InEach(subject, bound, some) for bound in scale.useful()] for scale in dict.fromkeys(scales.values())
+        )
         if all(questions.ask(conflict, "any", each, _WORK, roughly=roughly).status == "unsat" for each in usefuls):
-            left = _kinds_left(questions, conflict, kinds, some, roughly)
+            left = _kinds_left(questions, conflict, subject, kinds, some, roughly)
             where = f" (for {listing(map(scope_words, some))}, at least)" if roughly else ""
             return f"only {_either(left)}{where}" if left else GENERAL
     return GENERAL
 
 
 def _kinds_left(
-    questions: Questions, conflict: Sequence[Requirement], kinds: list[_Kind], groups: tuple[Scope, ...], roughly: bool
+    questions: Questions,
+    conflict: Sequence[Requirement],
+    subject: Subject,
+    kinds: list[_Kind],
+    groups: tuple[Scope, ...],
+    roughly: bool,
 ) -> list[str]:
     """Name a kind for each solution found, until the solver shows that there is no other."""
     found: list[_Kind] = []
-    others: list[Breach | InEach] = [InEach(ANY_SIZE, groups)]
+    others: list[Breach | InEach] = [InEach(subject, ANY_SIZE, groups)]
     while (answer := questions.ask(conflict, "any", others, _WORK, roughly=roughly)).witness:
-        fits = (k for k in kinds if all(holds(answer.witness, mark, group) for mark in k.marks for group in groups))
+        fits = (k for k in kinds if meets(answer.witness, [InEach(subject, mark, groups) for mark in k.marks]))
         if (kind := next(fits, None)) is None or kind in found:
             return []
         found.append(kind)
-        others.append(Breach(tuple(InEach(mark, groups) for mark in sorted(kind.marks, key=repr))))
+        others.append(Breach(tuple(InEach(subject, mark, groups) for mark in sorted(kind.marks, key=repr))))
     widest = (k.words for k in kinds if k in found and not any(other.marks < k.marks for other in found))
     return list(dict.fromkeys(widest)) if answer.status == "unsat" else []
 

@@ -7,14 +7,12 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from fairspec.catalog.criteria import CRITERIA
-from fairspec.catalog.expression import Number
 from fairspec.checker.describing import line_words
-from fairspec.checker.extremes import first_true
-from fairspec.checker.questions import Questions, UnsettledError
+from fairspec.checker.questions import Questions, UnsettledError, first_true
 from fairspec.diagnostics import Fix
 from fairspec.diagnostics.wording import exact, listing
 from fairspec.language.criteria import is_rate
-from fairspec.model.claims import Bound, Claim, Parity
+from fairspec.model.claims import Parity
 from fairspec.model.spec import Requirement
 
 _STEPS = 1000
@@ -33,22 +31,11 @@ def has_tolerance(requirement: Requirement) -> bool:
 
 def with_tolerance(requirement: Requirement, tolerance: Fraction) -> Requirement:
     """For a ratio, a tolerance of 0.1 is a ratio of 0.9."""
-
-    def changed(claim: Claim) -> Claim:
-        if isinstance(claim, Bound):
-            return replace(claim, right=Number(tolerance))
-        assert isinstance(claim, Parity)
-        return replace(claim, within=tolerance) if claim.ratio is None else replace(claim, ratio=1 - tolerance)
-
-    return replace(requirement, claims=tuple(map(changed, requirement.claims)))
+    return replace(requirement, claims=tuple(claim.with_tolerance(tolerance) for claim in requirement.group_claims))
 
 
 def tolerance_of(requirement: Requirement) -> Fraction:
-    claim = requirement.claims[0]
-    if isinstance(claim, Parity):
-        return claim.within if claim.ratio is None else 1 - claim.ratio
-    assert isinstance(claim, Bound) and isinstance(claim.right, Number)
-    return claim.right.value
+    return requirement.group_claims[0].tolerance
 
 
 def least_tolerance(
@@ -74,7 +61,7 @@ class _Bisection:
 
     def __init__(self, questions: Questions, requirements: Sequence[Requirement], loosened: list[Requirement]) -> None:
         self._questions, self._requirements, self._loosened = questions, requirements, loosened
-        self._step = _widest(questions, loosened) / _STEPS
+        self._step = _widest(loosened) / _STEPS
         self._trial = cache(self._with_tolerance)
 
     def _with_tolerance(self, steps: int) -> list[Requirement]:
@@ -111,12 +98,12 @@ class _Bisection:
         return self._step * enough, below.status == "unsat"
 
 
-def _widest(questions: Questions, loosened: list[Requirement]) -> Fraction:
+def _widest(loosened: list[Requirement]) -> Fraction:
     """A power of ten that no gap is likely to need more than."""
     gaps = [claim for each in loosened for claim in each.claims if isinstance(claim, Parity)]
     are_rates = any(c.ratio or is_rate(c.metric) for c in gaps)
-    score = questions.spec.score
-    width = score.extent[1] - score.extent[0] if score and score.extent else Fraction(1)
+    extents = [each.subject.score.extent for each in loosened if each.subject.score and each.subject.score.extent]
+    width = max((high - low for low, high in extents), default=Fraction(1))
     return Fraction(10 ** len(str(int(width))) if gaps and not are_rates and width > 1 else 1)
 
 

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from fairspec.catalog.expression import Expression, Pick, Scope, denominators, needs, scopes_read, walk
-from fairspec.checker.beliefs import minimal
+from fairspec.catalog.events import Scope
+from fairspec.catalog.expression import Expression, denominators, needs, picked_by, scopes_read
 from fairspec.checker.describing import line_words
-from fairspec.checker.questions import PATIENCE, Questions, Tier, is_sat, names_score
+from fairspec.checker.questions import PATIENCE, Questions, Tier, is_sat, minimal, names_score
 from fairspec.checker.restating import is_restated
 from fairspec.checker.unfinished import Unfinished
 from fairspec.diagnostics import Diagnostic, Label, diagnose
-from fairspec.model.conditions import columns_in
 from fairspec.model.spec import Requirement, Spec
 from fairspec.solve.demands import Alike, Breach, Demand, InEach
 from fairspec.solve.search import Aim
@@ -28,7 +27,7 @@ def follows(
     Someone may lack a value, or be in a group that is not judged. So what holds of some groups is not taken to say
     anything of others that overlap them. `plainly` uses only what is asked of rates with the same denominators.
     """
-    if is_restated(conclusion, tuple(premises)):
+    if is_restated(conclusion, premises):
         return True
     stated = [d for each in premises if _judges_as_many(spec, each, conclusion) for d in unbound.demands(each)]
     asked: list[list[Demand]] = []
@@ -45,14 +44,13 @@ def _is_akin(premise: Expression, conclusion: Expression) -> bool:
 
 
 def _judges_as_many(spec: Spec, premise: Requirement, conclusion: Requirement) -> bool:
-    rests_on_score = spec.score and spec.decision and columns_in(spec.decision.condition) == [spec.score.column]
+    subject = next(each for each in spec.subjects)
+    rests_on_score = subject.score and subject.decision and subject.score.settles(subject.decision)
     if names_score(premise) != names_score(conclusion) and not rests_on_score:
         return False
     if spec.min_group is None:
         return True
-    if any(
-        isinstance(p, Pick) for each in (premise, conclusion) for c in each.group_claims for p in walk(c.expression)
-    ):
+    if any(map(picked_by, (*premise.expressions, *conclusion.expressions))):
         return premise.across == ((),) and not premise.given
     return set(premise.given) == set(conclusion.given)
 

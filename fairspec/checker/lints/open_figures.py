@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
-from fairspec.catalog.expression import Pick, Scope, denominators, needs, walk
+from fairspec.catalog.events import Scope, dimensions_of
+from fairspec.catalog.expression import denominators, needs, picked_by
 from fairspec.checker.questions import Questions, Tier, UnsettledError
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import listing, percent
 from fairspec.model.spec import Grouping, Requirement
-from fairspec.model.values import backticked
+from fairspec.model.values import group_words, grouping_words
 from fairspec.solve.demands import reads_bins
-from fairspec.solve.population import Interval, dimensions_of, table_of
+from fairspec.solve.population import Interval, is_exact, table_of
 
 Trial = dict[Scope, Interval]
 _ORDINARY, _EXTREME = (Fraction(3, 10), Fraction(6, 10)), (Fraction(1, 10), Fraction(9, 10))
@@ -28,8 +30,7 @@ class OpenFacts:
             self._groupings |= {dimensions_of(s): each.span for s in scopes if dimensions_of(s) not in self._groupings}
         self._unsettled = False
         stated = (*requirements, *questions.assumptions)
-        picks = (p for each in stated for c in each.group_claims for p in walk(c.expression) if isinstance(p, Pick))
-        self._has_picks = any(picks)
+        self._has_picks = any(picked_by(expression) for each in stated for expression in each.expressions)
         self._mixes_groups = (
             self._has_picks
             or bool(questions.facts)
@@ -45,30 +46,32 @@ class OpenFacts:
             for trial in _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})[
                 : 4 if self._mixes_groups else 2
             ]:
-                if self._turns("base_rates", table.dimensions, trial, "useful"):
+                if self._turns(table.outcome, table.dimensions, trial, "useful"):
                     message = "the verdict holds at some of the declared base rates, and not at others"
                     why = f"no useful predictor meets the requirements at {_words(trial)}"
                     yield diagnose(
                         "fragile", message, table.span, why=why, help="narrow the ranges, or widen the tolerances"
                     )
                     break
-        groupings = [grouping for grouping in self._groupings if grouping or not self._has("base_rates")]
-        for grouping in groupings if self._questions.spec.outcome else ():
-            if found := self._missing_base_rates(grouping):
-                yield found
-                break
-        self._finish()
+        for outcome in (each.name for each in self._questions.spec.outcomes):
+            is_tabled = any(table.outcome == outcome for table in self._population.tables)
+            groupings = (grouping for grouping in self._groupings if grouping or not is_tabled)
+            yield from islice(filter(None, (self._missing_base_rates(outcome, each) for each in groupings)), 1)
+        if self._unsettled:
+            raise UnsettledError
 
-    def _missing_base_rates(self, grouping: Grouping) -> Diagnostic | None:
-        lacking = [scope for scope in self._population.scopes(grouping) if self._population.rate(scope) is None]
-        finer = (t for t in self._population.tables if t.kind == "base_rates" and set(grouping) < set(t.dimensions))
+    def _missing_base_rates(self, outcome: str, grouping: Grouping) -> Diagnostic | None:
+        lacking = [
+            scope for scope in self._population.scopes(grouping) if self._population.rate(scope, outcome) is None
+        ]
+        finer = (t for t in self._population.tables if t.outcome == outcome and set(grouping) < set(t.dimensions))
         if not lacking or any(finer):
             return None
         attempts: list[tuple[Interval, Tier]] = [(_ORDINARY, "useful"), (_EXTREME, "useful")]
         for ends, tier in [*attempts, (_ORDINARY, "plausible")] if self._is_plausible else attempts:
             for trial in _corners(dict.fromkeys(lacking, ends))[: 2 if self._has_picks else 1]:
-                if self._turns("base_rates", grouping, trial, tier):
-                    table = f"`base_rates {_written(grouping)} {{ ... }}`" if grouping else "`base_rates`"
+                if self._turns(outcome, grouping, trial, tier):
+                    table = f"`base_rates {grouping_words(grouping)} {{ ... }}`" if grouping else "`base_rates`"
                     return diagnose(
                         "missing-base-rates",
                         "the verdict leans on base rates that the spec does not give",
@@ -85,10 +88,10 @@ class OpenFacts:
         tabled = {tuple(sorted(table.dimensions)): table.span for table in self._population.tables}
         for grouping, span in (tabled | self._groupings).items():
             known = {scope: self._population.share(scope) for scope in self._population.scopes(grouping)}
-            if all(share and share[0] == share[1] for share in known.values()):
+            if all(map(is_exact, known.values())):
                 continue
             for trial in self._share_trials(known):
-                if self._turns("shares", grouping, trial, "useful"):
+                if self._turns(None, grouping, trial, "useful"):
                     why = f"no useful predictor meets the requirements at shares of {_words(trial)}"
                     if all(known.values()):
                         yield diagnose(
@@ -98,7 +101,7 @@ class OpenFacts:
                             why=why,
                         )
                     else:
-                        advice = f"add `shares {_written(grouping)} {{ ... }}`, as counts or percentages"
+                        advice = f"add `shares {grouping_words(grouping)} {{ ... }}`, as counts or percentages"
                         message = "the verdict leans on group sizes that the spec does not give"
                         yield diagnose("missing-shares", message, span, why=why, help=advice)
                     return
@@ -123,15 +126,12 @@ class OpenFacts:
             )
             yield ranges | {scope: (Fraction(most), Fraction(most))}
 
-    def _has(self, kind: str) -> bool:
-        return any(table.kind == kind for table in self._population.tables)
-
-    def _turns(self, kind: str, grouping: Grouping, trial: Trial, tier: Tier) -> bool:
+    def _turns(self, outcome: str | None, grouping: Grouping, trial: Trial, tier: Tier) -> bool:
         """Whether these figures fit the other beliefs, and leave no predictor of the tier."""
-        other = with_figures(self._questions, kind, grouping, trial)
+        other = with_figures(self._questions, outcome, grouping, trial)
         if not other.admits((), "any"):
             return False
-        if kind == "base_rates":
+        if outcome:
             own = (_confined(each, grouping) for each in self._requirements)
             status = other.ask([each for each in own if each.across], tier, roughly=True).status
             self._unsettled |= status == "unknown"
@@ -140,11 +140,6 @@ class OpenFacts:
         linear = [_linear_part(each) for each in self._requirements]
         linear = [each for each in linear if each.claims]
         return self._mixes_groups and other.ask(linear, tier, aim="relax").status == "unsat"
-
-    def _finish(self) -> None:
-        if self._unsettled:
-            self._unsettled = False
-            raise UnsettledError
 
 
 def _confined(requirement: Requirement, grouping: Grouping) -> Requirement:
@@ -163,13 +158,13 @@ def _linear_part(requirement: Requirement) -> Requirement:
     )
 
 
-def with_figures(questions: Questions, kind: str, grouping: Grouping, trial: Trial) -> Questions:
+def with_figures(questions: Questions, outcome: str | None, grouping: Grouping, trial: Trial) -> Questions:
     """With these base rates or shares in place of any that the spec declares."""
     tables = questions.population.tables
-    same = [t for t in tables if t.kind == kind and set(t.dimensions) == set(grouping)]
+    same = [t for t in tables if t.outcome == outcome and set(t.dimensions) == set(grouping)]
     figures = {entry.scope: (entry.low, entry.high) for table in same for entry in table.entries} | trial
     return questions.with_tables(
-        [*(t for t in tables if t not in same), table_of(questions.spec, kind, grouping, figures)]
+        [*(t for t in tables if t not in same), table_of(questions.spec, outcome, grouping, figures)]
     )
 
 
@@ -184,9 +179,4 @@ def _corners(ranges: Trial) -> list[Trial]:
 
 def _words(trial: Trial) -> str:
     fixed = {scope: low for scope, (low, high) in trial.items() if low == high}
-    names = {scope: " * ".join(value for _, value in scope) or "everyone" for scope in fixed}
-    return listing((f"{percent(value)} for {names[scope]}" for scope, value in fixed.items()), most=6)
-
-
-def _written(grouping: Grouping) -> str:
-    return " * ".join(map(backticked, grouping))
+    return listing((f"{percent(value)} for {group_words(scope)}" for scope, value in fixed.items()), most=6)

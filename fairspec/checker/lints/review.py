@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from fairspec.catalog.expression import Number, Total, walk
-from fairspec.checker.beliefs import minimal
 from fairspec.checker.describing import demand_words
 from fairspec.checker.explain.repairs import least_tolerance
 from fairspec.checker.lints.implication import idle_requirements
 from fairspec.checker.lints.open_figures import OpenFacts
-from fairspec.checker.lints.worldviews import Worldviews
-from fairspec.checker.questions import Questions, is_sat
+from fairspec.checker.lints.worldviews import against_worldviews
+from fairspec.checker.questions import Questions, is_sat, minimal
 from fairspec.checker.unfinished import Unfinished
 from fairspec.checker.verdict import Decision
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import percent
 from fairspec.model.claims import GroupClaim, Parity
 from fairspec.model.spec import Requirement
+from fairspec.model.variables import Subject
 from fairspec.solve.demands import reads_bins
 
 
@@ -84,7 +84,7 @@ def never_passing(questions: Questions, requirements: Sequence[Requirement]) -> 
 
 def _is_exact(claim: GroupClaim) -> bool:
     if isinstance(claim, Parity):
-        return claim.is_exact
+        return not claim.tolerance
     return claim.symbol == "==" or (claim.symbol == "<=" and claim.right == Number(Fraction(0)) and reads_bins(claim))
 
 
@@ -92,7 +92,7 @@ def warnings(
     questions: Questions,
     requirements: Sequence[Requirement],
     is_plausible: bool,
-    graph_compares: Callable[[str], bool],
+    graph_compares: Callable[[Subject, str], bool],
     unfinished: Unfinished,
 ) -> list[Diagnostic]:
     found: list[Diagnostic] = []
@@ -104,4 +104,4 @@ def warnings(
             found += facts.shares()
     found += never_passing(questions, requirements)
     found += idle_requirements(questions, [each for each in requirements if each.group_claims], unfinished)
-    return found + Worldviews(questions, requirements, graph_compares, unfinished).review()
+    return found + against_worldviews(questions, requirements, graph_compares, unfinished)

@@ -11,8 +11,9 @@ from fairspec.diagnostics import DataError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.columns import holds_in
 from fairspec.model.conditions import Truth, UnfitValueError, columns_in
-from fairspec.model.spec import Label, Spec
+from fairspec.model.spec import Spec
 from fairspec.model.values import value_of
+from fairspec.model.variables import Indicator
 
 Function = Callable[[pd.DataFrame], Any]
 
@@ -22,7 +23,7 @@ def classes_of(model: Any) -> list[object]:
     return list(getattr(model, "classes_", (0, 1) if hasattr(model, "predict_proba") else ()))
 
 
-def dividing(label: Label | None, values: Sequence[object]) -> list[bool] | None:
+def dividing(label: Indicator | None, values: Sequence[object]) -> list[bool] | None:
     """Whether the condition holds for each, if it reads one column and they could be that column's values."""
     if label is None or len(columns_in(label.condition)) != 1:
         return None

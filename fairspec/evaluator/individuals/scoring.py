@@ -15,12 +15,14 @@ from fairspec.data.relation import places_of
 from fairspec.data.sources.frame import frame_of
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.individuals.columns import Floats, holds_in
-from fairspec.evaluator.individuals.model import Function, Model
+from fairspec.evaluator.individuals.classes import Function
+from fairspec.evaluator.individuals.columns import holds_in
+from fairspec.evaluator.individuals.model import Model
 from fairspec.model.claims import Individual
 from fairspec.model.conditions import Truth, UnfitValueError, columns_in
 from fairspec.model.spec import Spec
 from fairspec.model.values import backticked
+from fairspec.table.ranks import Floats
 
 _DECIDED = "the model's decision"
 
@@ -65,7 +67,10 @@ class Scoring:
             raise DataError(
                 diagnose("model", f"the model takes {code_listing(absent)}, which the data lacks", path=path)
             )
-        if difference := model.mismatch(people._replace(score=None) if self.is_filled else people, exactly=True):
+        if difference := model.mismatch(
+            people._replace(values={k: v for k, v in people.values.items() if k != "S`"}) if self.is_filled else people,
+            exactly=True,
+        ):
             advice = [
                 "to judge the model, save its results in the data, or pass a pandas frame with `model=` in Python"
             ]
@@ -134,7 +139,7 @@ class Scoring:
             column = _DECIDED if is_recorded or not isinstance(spec.decision.condition, Truth) else recorded[0]
             if self._is_new:
                 filled[column] = values
-                self.spec = spec.model_copy(update={"decision": replace(spec.decision, condition=Truth(column))})
+                self.spec = spec.redeclared({spec.decision.name: replace(spec.decision, condition=Truth(column))})
         self.data, self.is_filled = filled, True
         what, held = "scores" if spec.score else "decisions", code_listing(recorded)
         if not is_recorded:

@@ -5,17 +5,17 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from fairspec.catalog.expression import EVERYONE, Quantity, Scope, needs, scopes_read
+from fairspec.catalog.events import DECISION, EVERYONE, NO, OUTCOME, YES, Scope
+from fairspec.catalog.expression import Quantity, needs, picked_by
 from fairspec.catalog.metrics import BASE_RATE
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import percent
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Grouping, Requirement
 from fairspec.model.values import scope_words
-from fairspec.table.cell import Cell
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import is_judged, judge
-from fairspec.table.table import CellTable
+from fairspec.table.table import Cell, CellTable
 
 MOST_GROUPS = 50
 _NEAR = Fraction(1, 10_000)
@@ -30,9 +30,9 @@ _SIMPLE_PREDICTORS = (
 
 def unattainable(table: CountedTable, failed: Sequence[Requirement]) -> Iterator[Diagnostic]:
     """Each way of dividing people is asked about by itself. What no predictor meets for one, none meets for all."""
-    if not table.spec.outcome or not failed or (table.has_unknown_outcomes and not table.spec.at_random):
+    if not table.subject.outcome or not failed or (table.has_unknown_outcomes and not table.is_at_random):
         return
-    requirements = [each for each in table.spec.requirements if each.group_claims]
+    requirements = [each for each in table.spec.about(table.subject).requirements if each.group_claims]
     for dimensions in dict.fromkeys(_dimensions(each, grouping) for each in requirements for grouping in each.across):
         asked = _confined(requirements, dimensions, table)
         scopes = table.scopes(dimensions)
@@ -50,8 +50,7 @@ def unattainable(table: CountedTable, failed: Sequence[Requirement]) -> Iterator
 
 
 def _dimensions(requirement: Requirement, grouping: Grouping) -> Grouping:
-    picked = (scope for claim in requirement.group_claims for scope in scopes_read(claim.expression, EVERYONE))
-    return tuple(sorted({*grouping, *requirement.given, *(name for scope in picked for name, _ in scope)}))
+    return tuple(sorted({*grouping, *requirement.given}.union(*map(picked_by, requirement.expressions))))
 
 
 def _confined(requirements: list[Requirement], dimensions: Grouping, table: CellTable) -> list[Requirement]:
@@ -74,14 +73,14 @@ def _is_plainly_attainable(
         return True  # One metric that the predictor moves can be levelled.
     if any("score" in needs(c.expression) or (isinstance(c, Parity) and c.in_each_bin) for c in claims):
         return False
-    for tpr, fpr in _SIMPLE_PREDICTORS if table.spec.decision else ():
+    for tpr, fpr in _SIMPLE_PREDICTORS if table.subject.decision else ():
         cells: dict[Cell, dict[Quantity, Fraction]] = {}
         for scope, rate in rates.items():
-            values = tuple(value for _, value in scope)
-            for outcome, share, selected in ((True, rate, tpr), (False, 1 - rate, fpr)):
-                for decision, part in ((True, selected), (False, 1 - selected)):
-                    cells[Cell(values, outcome, decision, None)] = {"mass": table.size(scope) * share * part}
-        simple = CellTable(table.spec, dimensions, cells)
+            for outcome, share, selected in ((YES, rate, tpr), (NO, 1 - rate, fpr)):
+                for decision, part in ((YES, selected), (NO, 1 - selected)):
+                    cell = Cell({**dict(scope), OUTCOME: outcome, DECISION: decision})
+                    cells[cell] = {"mass": table.size(scope) * share * part}
+        simple = CellTable(table.spec, table.subject, dimensions, cells)
         findings = (f for each in requirements for f in judge(each, simple, partial(is_judged, table)))
         if all(finding.verdict != "fail" for finding in findings):
             return True

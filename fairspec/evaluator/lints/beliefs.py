@@ -1,6 +1,6 @@
 """Declared base rates, shares and assumptions, beside what the data shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from fairspec.catalog.expression import Pick, Total, walk
@@ -8,10 +8,11 @@ from fairspec.catalog.metrics import BASE_RATE
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, listing, percent
 from fairspec.language.tables import ROUNDING
-from fairspec.model.spec import BeliefTable, Entry, Requirement
+from fairspec.model.spec import BeliefTable, Entry, Requirement, Spec
 from fairspec.model.values import scope_words
+from fairspec.model.variables import Subject
 from fairspec.stats.estimate import Estimate
-from fairspec.stats.forms import kinds_of
+from fairspec.stats.forms import classes_of
 from fairspec.stats.intervals import Intervals
 from fairspec.stats.sampling import weighted_share
 from fairspec.table.judge import judge
@@ -28,10 +29,9 @@ class Comparison(NamedTuple):
     """Why some or all of it could not be compared."""
 
 
-def compare_beliefs(intervals: Intervals) -> Iterator[Comparison]:
-    spec = intervals.table.spec
-    yield from (_table(table, intervals) for table in spec.tables)
-    yield from (_assumption(assumption, intervals) for assumption in spec.assumptions)
+def compare_beliefs(spec: Spec, intervals: Mapping[Subject, Intervals]) -> Iterator[Comparison]:
+    yield from (_table(table, intervals[spec.subject_of(table.outcome)]) for table in spec.tables)
+    yield from (_assumption(assumption, intervals[assumption.subject]) for assumption in spec.assumptions)
 
 
 def _table(belief: BeliefTable, intervals: Intervals) -> Comparison:
@@ -69,11 +69,11 @@ def _base_rates(belief: BeliefTable, intervals: Intervals) -> Iterator[tuple[Ent
 
 def _shares(belief: BeliefTable, intervals: Intervals) -> Iterator[tuple[Entry, Estimate]]:
     """Among the people who have a value in each of its columns. A group that it leaves out is declared empty."""
-    sampling, kinds = intervals.sampling, kinds_of(intervals.table.spec, needs_outcome=False)
+    sampling, classes = intervals.sampling, classes_of(intervals.table.subject, needs_outcome=False)
     scopes = intervals.table.scopes(belief.dimensions)
     entries = {scope: Entry(belief.span, scope, 0 * ROUNDING, 0 * ROUNDING) for scope in scopes}
     entries |= {entry.scope: entry for entry in belief.entries}
-    sums = {scope: (sampling.mass(scope, kinds), sampling.squared_weights(scope, kinds)) for scope in entries}
+    sums = {scope: (sampling.mass(scope, classes), sampling.squared_weights(scope, classes)) for scope in entries}
     everyone, all_squared = (sum(each[place] for each in sums.values()) for place in (0, 1))
     for scope, (mass, squared) in sums.items() if everyone else ():
         tail = intervals.tail(len(entries))

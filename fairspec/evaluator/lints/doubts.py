@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
-from fairspec.catalog.expression import Scope
+from fairspec.catalog.events import Scope, projected
 from fairspec.data.ledger import Ledger
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, listing, people
@@ -14,16 +14,14 @@ from fairspec.model.claims import Parity
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import scope_words
 from fairspec.stats.intervals import Intervals
-from fairspec.table.cell import Amount
 from fairspec.table.counted import CountedTable
-from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of, stratum_of
-from fairspec.table.table import approximate
+from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of
+from fairspec.table.table import Amount, approximate
 
 
 def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagnostic:
     is_equality = any(
-        not claim.within and claim.ratio in (None, 1) if isinstance(claim, Parity) else claim.symbol == "=="
-        for claim in requirement.group_claims
+        not claim.tolerance if isinstance(claim, Parity) else claim.symbol == "==" for claim in requirement.group_claims
     )
     advice = "more rows would settle it; with `confidence 95%` such a verdict is inconclusive"
     return diagnose(
@@ -36,13 +34,13 @@ def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagno
 
 
 def one_decision(table: CountedTable, unfailed: Sequence[Requirement]) -> Iterator[Diagnostic]:
-    spec, decision = table.spec, only_decision(table)
-    if spec.decision and decision is not None and any(compares_decisions(c) for r in unfailed for c in r.group_claims):
+    spec, decision, value = table.spec, table.subject.decision, only_decision(table)
+    if decision and value and any(compares_decisions(c) for r in unfailed for c in r.group_claims):
         kept = " whom `where` keeps" if spec.filters else ""
         yield diagnose(
             "degenerate",
-            f"`{spec.decision.name}` is {'yes' if decision else 'no'} for everyone{kept}",
-            spec.decision.span,
+            f"`{decision.name}` is {value} for everyone{kept}",
+            decision.span,
             why="groups that all get one decision are alike, however the system would treat them",
             help=[
                 "check the decision's values and threshold" + ", and that `where` keeps the others" * bool(kept),
@@ -90,7 +88,7 @@ def _excused(requirement: Requirement, intervals: Intervals) -> Iterator[tuple[S
     table, given, judged = intervals.table, requirement.given, intervals.worlds.judged
 
     def is_excused(scope: Scope) -> bool:
-        return not is_judged(table, scope, stratum_of(scope, given))
+        return not is_judged(table, scope, projected(scope, given))
 
     for claim, grouping in ((claim, grouping) for claim in requirement.group_claims for grouping in requirement.across):
         if not isinstance(claim, Parity):
@@ -102,7 +100,7 @@ def _excused(requirement: Requirement, intervals: Intervals) -> Iterator[tuple[S
             # A group that is spread thinly may show nothing in any one stratum, and much over all of them.
             spared: dict[Scope, Amount] = defaultdict(int)
             for scope in (scope for _, small in strata for scope in small):
-                spared[stratum_of(scope, grouping)] += table.size(scope)
+                spared[projected(scope, grouping)] += table.size(scope)
             thin = [group for group, size in spared.items() if size * 2 > table.size(group)]
             strata.append((table.scopes(grouping), thin))
         for scopes, small in filter(itemgetter(1), strata):

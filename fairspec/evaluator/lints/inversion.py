@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairspec.catalog.expression import EVERYONE
+from fairspec.catalog.events import EVERYONE
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import percent
@@ -11,7 +11,7 @@ from fairspec.stats.intervals import Intervals
 
 def inversion(intervals: Intervals) -> Iterator[Diagnostic]:
     table, rates = intervals.table, [METRICS[name].named for name in ("tpr", "fpr")]
-    outcome, decision = table.spec.outcome, table.spec.decision
+    outcome, decision = table.subject.outcome, table.subject.decision
     if outcome is None or decision is None:
         return
     having, lacking = (table.value(rate, EVERYONE) for rate in rates)

@@ -2,13 +2,12 @@
 
 from fractions import Fraction
 
-from fairspec.catalog.expression import Scope
-from fairspec.checker.beliefs import minimal
-from fairspec.checker.questions import DEFAULT_TIMEOUT, Questions, why_data_only
+from fairspec.catalog.events import OUTCOME, Scope, dimensions_of
+from fairspec.checker.questions import DEFAULT_TIMEOUT, Questions, minimal, why_data_only
 from fairspec.diagnostics import SpecError
 from fairspec.model.spec import Requirement
 from fairspec.solve.budget import Budget, OutOfTimeError
-from fairspec.solve.population import Population, dimensions_of, table_of
+from fairspec.solve.population import Population, table_of
 from fairspec.table.judge import is_judged
 from fairspec.table.table import CellTable
 
@@ -22,8 +21,8 @@ class _Observed(Population):
         self._table, spec = table, table.spec
         dimensions, everyone = dimensions_of(next(iter(rates))), sum(map(table.size, rates))
         shares = {scope: Fraction(table.size(scope), everyone) for scope in rates}
-        figures = {"base_rates": rates, "shares": shares}.items()
-        tables = tuple(table_of(spec, kind, dimensions, {s: (x, x) for s, x in own.items()}) for kind, own in figures)
+        figures = {table.subject.roles[OUTCOME]: rates, None: shares}.items()
+        tables = tuple(table_of(spec, name, dimensions, {s: (x, x) for s, x in own.items()}) for name, own in figures)
         values = {name: tuple(dict.fromkeys(dict(scope)[name] for scope in rates)) for name in dimensions}
         update = {"tables": tables, "named_values": spec.named_values | values}
         super().__init__(spec.model_copy(update=update), tables)

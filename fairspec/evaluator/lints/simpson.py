@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import permutations
 
-from fairspec.catalog.expression import Named, Scope
+from fairspec.catalog.events import Scope, projected
+from fairspec.catalog.expression import Named
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Grouping, Report, Requirement
 from fairspec.model.values import scope_words
-from fairspec.table.judge import is_judged, stratum_of
+from fairspec.table.judge import is_judged
 from fairspec.table.table import CellTable, approximate
 
 MOST_GROUPS = 20
@@ -19,7 +20,7 @@ MOST_GROUPS = 20
 
 
 def reversals(table: CellTable) -> Iterator[Diagnostic]:
-    spec = table.spec
+    spec = table.spec.about(table.subject)
     statements: list[Requirement | Report] = [*spec.requirements, *spec.reports]
     comparisons: dict[tuple[Named, Grouping, Grouping], Span] = {}
     for statement in statements:
@@ -54,8 +55,8 @@ def _reversed_pairs(
     overall = {group: value for group in largest if (value := table.value(metric, group)) is not None}
     inside: dict[Scope, dict[Scope, Fraction]] = defaultdict(dict)
     for scope in table.scopes(grouping + given):
-        group = tuple(pair for pair in scope if pair[0] in grouping)
-        stratum = stratum_of(scope, given)
+        group = projected(scope, grouping)
+        stratum = projected(scope, given)
         if group in overall and is_judged(table, scope, stratum) and (value := table.value(metric, scope)) is not None:
             inside[group][stratum] = value
     for higher, lower in permutations(inside, 2):

@@ -38,7 +38,7 @@ def frontier_of_data(evidence: Evidence) -> Frontier | None:
         return None
     if not evidence.can_reread:
         return Frontier(None, ["this is not shown, because the data cannot be read a second time", _ELSEWHERE])
-    if len({cell.values for cell in table.cells}) > MOST_GROUPS:
+    if len({tuple(map(cell.get, table.dimensions)) for cell in table.cells}) > MOST_GROUPS:
         return Frontier(None, [f"this is not shown for more than {MOST_GROUPS} groups", _ELSEWHERE])
     return _swept(spec, list(evidence.paths), evidence.options)
 

@@ -50,7 +50,7 @@ def premises_of(spec: Spec) -> Premises:
         "Weight of a row": spec.weight,
         "Smallest group judged": spec.min_group,
         "Least share of people compared": spec.min_coverage,
-        "Outcomes that nobody knows": spec.at_random,
+        "Outcomes that nobody knows": next(iter(spec.at_random), None),
     }
     terms += [(name, each.span) for name, each in others.items() if each]
     return Premises(

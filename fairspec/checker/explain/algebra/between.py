@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from fairspec.catalog.expression import Named, Number, Pick, Scope, named_metrics, narrowed, scopes_read
+from fairspec.catalog.events import Scope, dimensions_of, narrowed, projected
+from fairspec.catalog.expression import Named, Number, Pick, named_metrics, scopes_read
 from fairspec.checker.explain.algebra.identities import is_average, quotient
 from fairspec.checker.explain.algebra.printing import figure
-from fairspec.checker.explain.algebra.sentences import group_words
 from fairspec.diagnostics.wording import exact, listing
 from fairspec.model.claims import Bound
+from fairspec.model.values import group_words
 from fairspec.solve.demands import Alike, InEach
-from fairspec.solve.population import Population, dimensions_of, projected
+from fairspec.solve.population import Population
 
 Stated = Sequence[InEach | Alike]
 MOST_METRICS = 6

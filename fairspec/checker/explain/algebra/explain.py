@@ -5,19 +5,20 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, count, groupby
 
+from fairspec.catalog.events import DECISION, OUTCOME, dimensions_of
 from fairspec.catalog.expression import Apply, Named, Number, Operation, named_metrics
 from fairspec.catalog.metrics import BASE_RATE, FN, FP, METRICS, SELECTED, TN, TP, N
 from fairspec.catalog.theorems import theorem_about
 from fairspec.checker.explain.algebra.between import MOST_METRICS, Stated, averages, forced_gap
 from fairspec.checker.explain.algebra.identities import MOST_TIED, SLOTS, P, identity, quotient
 from fairspec.checker.explain.algebra.printing import Printer, figure, solved
-from fairspec.checker.explain.algebra.sentences import Example, Identity, figures, group_words
+from fairspec.checker.explain.algebra.sentences import Example, Identity, figures
 from fairspec.diagnostics.wording import exact, listing
 from fairspec.model.claims import Bound
-from fairspec.model.conditions import tests_in
-from fairspec.model.values import fold
+from fairspec.model.values import group_words
+from fairspec.model.variables import Subject
 from fairspec.solve.demands import Alike, InEach
-from fairspec.solve.population import Population, dimensions_of
+from fairspec.solve.population import Population
 
 _MEAN = METRICS["mean_score"].named
 _MOST_CANDIDATES = 3
@@ -26,6 +27,11 @@ _BY_DECISION = METRICS["ppv"].named, METRICS["npv"].named
 
 def reasons(population: Population, demands: Stated) -> list[str]:
     """Sentences that are true in any population that fits the beliefs. There are none where no short one helps."""
+    subjects = dict.fromkeys(demand.subject for demand in demands)
+    return [line for each in subjects for line in _reasons(population, [d for d in demands if d.subject == each])]
+
+
+def _reasons(population: Population, demands: Stated) -> list[str]:
     if gap := forced_gap(demands):
         return [gap]
     lines, demands = _without_bins(population, demands)
@@ -40,21 +46,22 @@ def reasons(population: Population, demands: Stated) -> list[str]:
     return [line for line in lines if line]
 
 
-def _follows_bins(population: Population) -> bool:
+def _follows_bins(subject: Subject) -> bool:
     """Whether the score bin settles the decision."""
-    score, decision = population.spec.score, population.spec.decision
-    if score is None or decision is None or not (score.levels or population.spec.cuts_in(decision.condition)):
+    score, decision = subject.score, subject.decision
+    if score is None or decision is None or not (score.levels or score.cuts_in(decision.condition)):
         return False
-    return all(fold(test.column) == fold(score.column) for test in tests_in(decision.condition))
+    return score.settles(decision)
 
 
 def _without_bins(population: Population, demands: Stated) -> tuple[list[str], Stated]:
     """Where there is one bin for each decision, a claim about each bin is a claim about each decision."""
-    bins = population.spec.bins
+    subject = demands[0].subject
     binned = [d for d in demands if isinstance(d, Alike) and d.claim.in_each_bin and d.claim.metric == BASE_RATE]
-    if not binned or len(bins) != 2 or not _follows_bins(population):
+    if not (binned and subject.score and len(subject.bins) == 2 and _follows_bins(subject)):
         return [], demands
-    if len({kind.decision for kind in population.kinds(binned[0].scopes[0], bins)}) != 2:
+    kinds = population.kinds(binned[0].scopes[0], ((subject.score.name, subject.bins),))
+    if len({kind.event.get(subject.roles[DECISION]) for kind in kinds}) != 2:
         return [], demands
     plain = [replace(d, claim=replace(d.claim, metric=m, in_each_bin=False)) for d in binned for m in _BY_DECISION]
     names = listing(metric.name for metric in _BY_DECISION)
@@ -82,7 +89,10 @@ class _Grouping:
     def __init__(self, population: Population, own: Stated, demands: Stated) -> None:
         first = max(own, key=lambda demand: isinstance(demand, Alike))
         self._own = [demand for demand in own if demand.scopes == first.scopes]
-        rates = ((scope, population.rate(scope)) for scope in population.extremes(first.scopes))
+        rates = (
+            (scope, population.rate(scope, first.subject.roles.get(OUTCOME, "")))
+            for scope in population.extremes(first.scopes)
+        )
         examples = (Example(group_words(scope), rate) for scope, rate in rates if rate)
         self._examples = sorted(examples, key=lambda example: example.rate)
         self._rates_differ = len(self._examples) == 2 and self._examples[0].rate[1] < self._examples[1].rate[0]
@@ -97,7 +107,7 @@ class _Grouping:
         names = sorted(metrics, key=lambda name: (name not in self._equal, name not in self._compared, name))
         values = ((name, quotient(metrics[name])) for name in names[:MOST_METRICS])
         self._values = {name: value for name, value in values if value is not None}
-        self._follows_bins = _follows_bins(population)
+        self._follows_bins = _follows_bins(first.subject)
         self._rate = next(name for primes in count() if (name := "p" + "'" * primes) not in metrics)
 
     def reasons(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Equations that tie metrics to each other and to the base rate, found by eliminating a group's cells."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, islice
@@ -9,19 +9,8 @@ from typing import Any
 
 from sympy import QQ, field, ring
 
-from fairspec.catalog.expression import (
-    EVERYONE,
-    Apply,
-    Expression,
-    Number,
-    Pick,
-    Scope,
-    Total,
-    compute,
-    degree,
-    needs_data,
-    walk,
-)
+from fairspec.catalog.events import DECISION, EVERYONE, NO, OUTCOME, YES, Scope
+from fairspec.catalog.expression import Apply, Calculator, Expression, Number, Pick, Total, degree, needs_data, walk
 
 Polynomial = Any
 MOST_TIED = 4
@@ -33,7 +22,7 @@ _COLUMNS = [(0, 0, 0, 0), (1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)
 _MOST_PARTS, _MOST_TOTALS, _MOST_BITS, _MOST_POWER = 40, 8, 32, 2
 
 
-class _Group:
+class _Group(Calculator[Any]):
     """One group of size 1, in terms of its base rate, its error rates and its two mean scores."""
 
     def number(self, value: Fraction) -> Any:
@@ -41,20 +30,11 @@ class _Group:
 
     def total(self, total: Total, scope: Scope) -> Any:
         result = _FIELD.zero
-        for outcome, mass, selected, score in ((True, _P, _TPR, _HIGH), (False, 1 - _P, _FPR, _LOW)):
-            if total.outcome in (None, outcome):
-                share = {None: 1, True: selected, False: 1 - selected}[total.decision]
+        for outcome, mass, selected, score in ((YES, _P, _TPR, _HIGH), (NO, 1 - _P, _FPR, _LOW)):
+            if total.event.get(OUTCOME) in (None, outcome):
+                share = {None: 1, YES: selected, NO: 1 - selected}[total.event.get(DECISION)]
                 result += mass * (score if total.quantity == "score" else share)
         return result
-
-    def bins(self) -> Iterable[str]:
-        raise TypeError("a symbolic group has no bins")
-
-    def sqrt(self, value: Any) -> Any:
-        raise TypeError("only a figure that needs data has a root")
-
-    def reference(self, scope: Scope) -> Scope:
-        return scope
 
 
 def rational(value: Fraction) -> Any:
@@ -71,7 +51,7 @@ def _is_small_rate(expression: Expression) -> bool:
         and len(totals) <= _MOST_TOTALS
         and all(max(abs(each.numerator), each.denominator).bit_length() <= _MOST_BITS for each in numbers)
         and not any(isinstance(part, Apply | Pick) for part in parts)
-        and not any(total.quantity == "score" and total.decision is not None for total in totals)
+        and not any(total.quantity == "score" and total.event.get(DECISION) for total in totals)
         and not needs_data(expression)
         and degree(expression) == 0
     )
@@ -82,7 +62,7 @@ def quotient(expression: Expression) -> Any | None:
     if not _is_small_rate(expression):
         return None
     try:
-        value = compute(expression, _Group(), EVERYONE)
+        value = _Group().compute(expression, EVERYONE)
     except ZeroDivisionError:
         return None
     powers = [*value.numer, *value.denom]

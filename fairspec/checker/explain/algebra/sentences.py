@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Scope
 from fairspec.checker.explain.algebra.identities import RING, SLOTS, P, Polynomial, rational
 from fairspec.checker.explain.algebra.printing import Printer, base_rate_part, figure, fraction, solved
 from fairspec.diagnostics.wording import listing
@@ -18,10 +17,6 @@ class Example(NamedTuple):
 
     name: str
     rate: Interval
-
-
-def group_words(scope: Scope) -> str:
-    return " * ".join(value for _, value in scope) or "everyone"
 
 
 def figures(examples: Sequence[Example]) -> str:

@@ -12,7 +12,8 @@ import pandas as pd
 
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.individuals.model import Function, Model
+from fairspec.evaluator.individuals.classes import Function
+from fairspec.evaluator.individuals.model import Model
 from fairspec.evaluator.individuals.sensitivity import saved
 from fairspec.evaluator.individuals.sensitivity.gauge import Gauge, Measured, Protected
 from fairspec.evaluator.individuals.sensitivity.inputs import Floats, numbers_in, unfit
