@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from pydantic import PrivateAttr
 
 from fairspec.api.verdict import VerdictError
+from fairspec.checker import run
 from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.checker.report import FileReport
-from fairspec.checker.run import Check, invalid
+from fairspec.checker.run import as_smtlib, invalid
+from fairspec.checker.verdict import Findings
 from fairspec.diagnostics import FairspecError, SpecError, diagnose
 from fairspec.language.loading import load
 from fairspec.model.spec import Spec
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 class CheckResult(FileReport):
     """Whether a spec can be met. Printing it gives the report that the command prints."""
 
-    _check: Check | None = PrivateAttr(default=None)
+    _check: Findings | None = PrivateAttr(default=None)
 
     def __str__(self) -> str:
         return render_check(self, Style())
@@ -56,7 +58,7 @@ class CheckResult(FileReport):
         """This result's part of a page."""
         from fairspec.report.html.checking import check_section
 
-        spec = self._check.spec if self._check else None
+        spec = self._check.premises.spec if self._check else None
         return check_section(self, spec, with_frontier, strict)
 
     def to_pandas(self) -> "pd.DataFrame":
@@ -71,17 +73,17 @@ class CheckResult(FileReport):
         """The witness as a weighted dataset that `evaluate` can read."""
         from fairspec.checker.dataset import witness_csv
 
-        if self._check is None or self._check.witness is None:
+        if self._check is None or self._check.witness is None or not self.witness:
             raise FairspecError(
                 diagnose("misuse", f"the verdict is `{self.verdict}`, so there is no witness", path=self.path)
             )
-        return witness_csv(self._check.spec, self._check.witness.dimensions, self._check.witness.people)
+        return witness_csv(self._check.premises.spec, self._check.witness.dimensions, self._check.witness.people)
 
     def smtlib(self) -> str:
         """The problem that settled the verdict, for any SMT solver of nonlinear real arithmetic."""
         if self._check is None or self.verdict == "invalid":
             raise FairspecError(diagnose("misuse", "an invalid spec poses no problem to write out", path=self.path))
-        return self._check.smtlib()
+        return as_smtlib(self._check)
 
 
 def check(
@@ -93,10 +95,10 @@ def check(
     for a witness with round numbers.
     """
     try:
-        run = Check(spec if isinstance(spec, Spec) else load(spec), timeout, round_witness)
-        result = CheckResult.model_construct(**dict(run.run()))
+        found = run.check(spec if isinstance(spec, Spec) else load(spec), timeout, round_witness)
+        result = CheckResult.model_construct(**dict(run.report_of(found)))
     except SpecError as failure:
         path = spec.path if isinstance(spec, Spec) else os.fspath(spec)
         return CheckResult.model_construct(**dict(invalid(path, failure.diagnostics)))
-    result._check = run
+    result._check = found
     return result

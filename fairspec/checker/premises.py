@@ -2,82 +2,99 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from fairspec.checker.facts import Fact
-from fairspec.checker.questions import why_data_only
+from fairspec.checker.questions import Questions, why_data_only
 from fairspec.checker.report import Skipped
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
 from fairspec.model.claims import Counterfactual, Unawareness
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.variables import Subject
+from fairspec.solve.budget import Budget
+from fairspec.solve.population import Population
 
 if TYPE_CHECKING:
     from fairspec.checker.causes import Causes
 
 
-class Premises:
+class Premises(NamedTuple):
+    spec: Spec
+    requirements: list[Requirement]
+    """Those for the solver, and the causal criteria that the graph meets."""
+    assumptions: list[Requirement]
+    facts: list[Fact]
+    broken: list[tuple[Requirement, Diagnostic]]
+    """The causal criteria that the graph breaks."""
+    undecided: list[Diagnostic]
+    skipped: list[Skipped]
+    equal_on_graph: set[tuple[Subject, str]]
+    """Each subject and attribute whose groups the graph alone treats alike."""
+
+
+def premises_of(spec: Spec) -> Premises:
     """Raises `SpecError` if the graph contradicts the worldview."""
-
-    def __init__(self, spec: Spec) -> None:
-        self.requirements: list[Requirement] = []
-        self.broken: list[tuple[Requirement, Diagnostic]] = []
-        """The causal criteria that the graph breaks."""
-        self.undecided: list[Diagnostic] = []
-        self.skipped: list[Skipped] = []
-        self._causes: Causes | None = None
-        if spec.graph:
-            from fairspec.checker import causes  # networkx is slow to load
-
-            self._causes = causes.Causes(spec, spec.graph)
-            if contradictions := list(self._causes.against_worldviews()):
-                raise SpecError(*contradictions)
-        self.assumptions = [each for each in spec.assumptions if self._is_for_solver(each)]
-        for each in spec.requirements:
-            if (
-                self._holds_on_graph(each)
-                if isinstance(each.claims[0], Unawareness | Counterfactual)
-                else self._is_for_solver(each)
-            ):
-                self.requirements.append(each)
-        self.facts = list(self._of_worldviews(spec))
-        if self._causes:
-            self.facts += self._causes.facts([*self.assumptions, *self.requirements])
-            for equation in self._causes.unused_equations():
-                self._skip(equation.span, f"{equation.node} := ...", "the verdict did not use this equation")
-        self.skipped.sort(key=lambda each: (each.path == spec.path, each.path, each.line))
-
-    def graph_compares(self, subject: Subject, attribute: str) -> bool:
-        return self._causes is not None and self._causes.compares(subject, attribute)
-
-    def _of_worldviews(self, spec: Spec) -> Iterator[Fact]:
-        """Groups that are equal in a construct, which the outcome measures faithfully, have equal base rates."""
-        for outcome, name in product((each.name for each in spec.outcomes), (each.name for each in spec.attributes)):
-            worldview, is_skewed = (
-                spec.worldview_of(name),
-                self._causes and self._causes.is_skewed_by_where(outcome, name),
+    causes = _causes(spec)
+    found = Premises(spec, [], [], list(_of_worldviews(spec, causes)), [], [], [], set())
+    for stated, kept in ((spec.assumptions, found.assumptions), (spec.requirements, found.requirements)):
+        for each in stated:
+            if causes and isinstance(each.claims[0], Unawareness | Counterfactual):
+                _settle_on_graph(each, causes, found)
+            elif reason := why_data_only(each):
+                found.skipped.append(_skipped(each.span, each.text, reason))
+            else:
+                kept.append(each)
+    if causes:
+        found.facts.extend(causes.facts([*found.assumptions, *found.requirements]))
+        for unused in causes.unused_equations():
+            found.skipped.append(
+                _skipped(unused.span, f"{unused.node} := ...", "the verdict did not use this equation")
             )
-            if worldview and worldview.all_equal and worldview.measurement == "wysiwyg" and not is_skewed:
-                text = f"`wysiwyg + wae` makes the outcome independent of `{name}`"
-                yield Fact(outcome, (name,), (), False, (worldview.span,), text, "equal groups, measured faithfully")
+        pairs = product(spec.subjects, (each.name for each in spec.attributes if spec.worldview_of(each.name)))
+        found.equal_on_graph.update(pair for pair in pairs if causes.compares(*pair))
+    found.skipped.sort(key=lambda each: (each.path == spec.path, each.path, each.line))
+    return found
 
-    def _is_for_solver(self, requirement: Requirement) -> bool:
-        if reason := why_data_only(requirement):
-            self._skip(requirement.span, requirement.text, reason)
-        return reason is None
 
-    def _holds_on_graph(self, requirement: Requirement) -> bool:
-        assert self._causes is not None
-        claim, finding = requirement.claims[0], self._causes.judge(requirement)
-        if finding.holds:
-            return True
-        if isinstance(claim, Counterfactual) and claim.within is not None:
-            self._skip(requirement.span, requirement.text, "only `eval` can measure how large the effect is")
-        elif finding.holds is None or finding.diagnostic is None:
-            self.undecided.append(diagnose("undecided", finding.summary, requirement.span))
-        else:
-            self.broken.append((requirement, finding.diagnostic))
-        return False
+def _causes(spec: Spec) -> "Causes | None":
+    if spec.graph is None:
+        return None
+    from fairspec.checker.causes import Causes  # networkx is slow to load
 
-    def _skip(self, span: Span, text: str, reason: str) -> None:
-        self.skipped.append(Skipped(path=span.path, line=span.line, text=text, reason=reason))
+    causes = Causes(spec, spec.graph)
+    if contradictions := list(causes.against_worldviews()):
+        raise SpecError(*contradictions)
+    return causes
+
+
+def _of_worldviews(spec: Spec, causes: "Causes | None") -> Iterator[Fact]:
+    """Groups that are equal in a construct, which the outcome measures faithfully, have equal base rates."""
+    for outcome, attribute in product(spec.outcomes, spec.attributes):
+        name, worldview = attribute.name, spec.worldview_of(attribute.name)
+        if not (worldview and worldview.all_equal and worldview.measurement == "wysiwyg"):
+            continue
+        if not (causes and causes.is_skewed_by_where(outcome.name, name)):
+            text = f"`wysiwyg + wae` makes the outcome independent of `{name}`"
+            yield Fact(outcome.name, (name,), (), False, (worldview.span,), text, "equal groups, measured faithfully")
+
+
+def _settle_on_graph(requirement: Requirement, causes: "Causes", found: Premises) -> None:
+    claim, finding = requirement.claims[0], causes.judge(requirement)
+    if finding.holds:
+        found.requirements.append(requirement)
+    elif isinstance(claim, Counterfactual) and claim.within is not None:
+        reason = "only `eval` can measure how large the effect is"
+        found.skipped.append(_skipped(requirement.span, requirement.text, reason))
+    elif finding.holds is None or finding.diagnostic is None:
+        found.undecided.append(diagnose("undecided", finding.summary, requirement.span))
+    else:
+        found.broken.append((requirement, finding.diagnostic))
+
+
+def _skipped(span: Span, text: str, reason: str) -> Skipped:
+    return Skipped(path=span.path, line=span.line, text=text, reason=reason)
+
+
+def questions_on(premises: Premises, budget: Budget) -> Questions:
+    population = Population(premises.spec, premises.spec.tables)
+    return Questions(population, budget, premises.assumptions, premises.facts)

@@ -1,15 +1,17 @@
 """The verdict itself, before any explanation."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from fairspec.catalog.events import dimensions_of
-from fairspec.checker.beliefs import beliefs_behind, contradiction
+from fairspec.checker.beliefs import beliefs_behind, contradiction, reconciled
+from fairspec.checker.premises import Premises, questions_on
 from fairspec.checker.questions import Questions, Tier, UnsettledError, is_sat
 from fairspec.diagnostics import Diagnostic, SpecError, diagnose
 from fairspec.model.spec import Requirement
 from fairspec.model.values import grouping_words
+from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.population import is_exact
 from fairspec.solve.session import Answer
 from fairspec.solve.witness import Witness
@@ -17,16 +19,53 @@ from fairspec.solve.witness import Witness
 _TURNS: dict[Tier, int] = {"useful": 300, "any": 100}
 
 
-class Decision(NamedTuple):
-    verdict: Literal["satisfiable", "degenerate", "unsatisfiable"]
+class Findings(NamedTuple):
+    """What a check has found so far. Each stage takes these, and hands them on with its own added."""
+
+    premises: Premises
+    questions: Questions
+    verdict: Literal["satisfiable", "degenerate", "unsatisfiable", "unknown"] = "unknown"
+    """The solver's, which the graph may still overrule."""
     witness: Witness | None = None
     is_plausible: bool = False
+    conflict: tuple[Requirement, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    unfinished: tuple[str, ...] = ()
+
+    @property
+    def has_conflict(self) -> bool:
+        return self.verdict in ("degenerate", "unsatisfiable")
+
+    @property
+    def is_satisfiable(self) -> bool:
+        """By the solver and by the graph."""
+        return self.verdict == "satisfiable" and not (self.premises.broken or self.premises.undecided)
+
+    @property
+    def tier(self) -> Tier:
+        """That of the question whose answer settled the verdict."""
+        return "any" if self.verdict == "unsatisfiable" else "useful"
+
+    def adding(self, diagnostics: Iterable[Diagnostic], unfinished: Iterable[str] = ()) -> "Findings":
+        return self._replace(diagnostics=(*self.diagnostics, *diagnostics), unfinished=(*self.unfinished, *unfinished))
 
 
-def decide(questions: Questions, requirements: Sequence[Requirement]) -> Decision:
-    """Raises `UnsettledError` when the work runs out, and `SpecError` if the beliefs contradict each other."""
+def decided(premises: Premises, timeout: float) -> Findings:
+    """Raises `SpecError` if the beliefs contradict each other."""
+    found = Findings(premises, questions_on(premises, Budget(timeout)))
+    found.questions.refuse_too_many_figures([*premises.assumptions, *premises.requirements])
+    try:
+        questions, notes = reconciled(found.questions)
+        found = found._replace(questions=questions).adding(notes)
+        return _with_verdict(found)
+    except (OutOfTimeError, UnsettledError):
+        return found.adding([_undecided(found.questions, premises.requirements, timeout)])
+
+
+def _with_verdict(found: Findings) -> Findings:
+    questions, requirements = found.questions, found.premises.requirements
     if witness := questions.ask(requirements, "plausible", aim="find").witness:
-        return Decision("satisfiable", witness, is_plausible=True)
+        return found._replace(verdict="satisfiable", witness=witness, is_plausible=True)
     answers = dict.fromkeys(_TURNS, Answer("unknown"))
     # Either question may be far harder than the other, and not needed, so they take turns.
     before = -math.inf
@@ -38,14 +77,14 @@ def decide(questions: Questions, requirements: Sequence[Requirement]) -> Decisio
             if answers[tier].status == "unknown":
                 answers[tier] = questions.ask(requirements, tier, work=work)
             if answers["useful"].witness:
-                return Decision("satisfiable", answers["useful"].witness)
+                return found._replace(verdict="satisfiable", witness=answers["useful"].witness)
             if answers["useful"].status == "unsat" and answers["any"].witness:
-                return Decision("degenerate", answers["any"].witness)
+                return found._replace(verdict="degenerate", witness=answers["any"].witness)
     refuse_contradictory_beliefs(questions)
-    return Decision("unsatisfiable")
+    return found._replace(verdict="unsatisfiable")
 
 
-def undecided(questions: Questions, requirements: Sequence[Requirement], timeout: float) -> Diagnostic:
+def _undecided(questions: Questions, requirements: Sequence[Requirement], timeout: float) -> Diagnostic:
     """Its advice names only figures that the spec does leave open."""
     population, advice = questions.population, [f"raise `--timeout` above {timeout:g}, which allows more work"]
     groupings = sorted(

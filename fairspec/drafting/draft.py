@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fairspec.catalog.metrics import BASE_RATE, NEGATIVES, POSITIVES
-from fairspec.checker.run import Check
+from fairspec.checker.run import first_findings
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, SpecError, diagnose
@@ -55,7 +55,7 @@ def draft(data: object, roles: Roles, options: ReadOptions) -> str:
 
 def _passes(text: str) -> bool:
     try:
-        return Check(parse(text), round_witness=False).run().verdict == "satisfiable"
+        return first_findings(parse(text)).is_satisfiable
     except SpecError:
         return False
 

@@ -11,12 +11,12 @@ import fairspec.checker.causes
 import fairspec.checker.explain.algebra.explain
 import fairspec.solve.smt  # noqa: F401
 from fairspec.checker.report import FileReport
-from fairspec.checker.run import Check, invalid
+from fairspec.checker.run import check, completed, first_findings, invalid, report_of
 from fairspec.diagnostics import SpecError
 from fairspec.language.loading import parse
 
 # A first check builds the parser and the reports' schemas, which every worker then inherits.
-Check(parse("protected a\ndecision b\nrequire demographic_parity")).run()
+report_of(check(parse("protected a\ndecision b\nrequire demographic_parity")))
 gc.freeze()
 
 
@@ -32,6 +32,9 @@ def answer(connection: Connection) -> None:
 def _reports(path: str, sources: dict[str, str]) -> Iterator[tuple[FileReport, bool]]:
     texts = {Path(name): text for name, text in sources.items()}
     try:
-        yield from Check(parse(sources[path], path, texts.__getitem__), round_witness=False).reports()
+        found = first_findings(parse(sources[path], path, texts.__getitem__))
+        if found.has_conflict or found.is_satisfiable:
+            yield report_of(found, is_complete=False), False
+        yield report_of(completed(found, round_witness=False)), True
     except SpecError as failure:
         yield invalid(path, failure.diagnostics), True

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fairspec.catalog.events import EVERYONE
 from fairspec.catalog.expression import Expression, Number
 from fairspec.checker.beliefs import reconciled
-from fairspec.checker.premises import Premises
+from fairspec.checker.premises import premises_of, questions_on
 from fairspec.checker.questions import Questions, UnsettledError, why_data_only
 from fairspec.checker.verdict import refuse_contradictory_beliefs
 from fairspec.checker.witness import replay
@@ -18,7 +18,6 @@ from fairspec.model.spec import Requirement, Spec
 from fairspec.model.variables import Subject
 from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.demands import InEach
-from fairspec.solve.population import Population
 
 _STEP = Fraction(1, 2000)
 _WORK = 250
@@ -39,14 +38,12 @@ def best_possible(
 
     Raises `SpecError` if the beliefs contradict each other.
     """
-    budget, premises = Budget(timeout), Premises(spec)
+    budget, premises = Budget(timeout), premises_of(spec)
     if premises.broken or premises.undecided:
         return [Limit(None, bool(premises.broken)) for _ in trials]
     most_work = budget.limit
     try:
-        questions, _ = reconciled(
-            Questions(Population(spec, spec.tables), budget, premises.assumptions, premises.facts)
-        )
+        questions, _ = reconciled(questions_on(premises, budget))
         refuse_contradictory_beliefs(questions)
     except (OutOfTimeError, UnsettledError):
         return [Limit(None, False) for _ in trials]

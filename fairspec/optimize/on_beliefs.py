@@ -6,7 +6,7 @@ from math import prod
 
 from fairspec.catalog.expression import degree, needs_data
 from fairspec.checker.explain.repairs import with_tolerance
-from fairspec.checker.premises import Premises
+from fairspec.checker.premises import premises_of
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.model.spec import Requirement, Spec
@@ -19,7 +19,7 @@ _PROBES = [Fraction(1, parts) for parts in (20, 10, 5, 2, 1)]
 
 
 def frontier_on_beliefs(question: Question, timeout: float) -> TradeoffReport:
-    spec, premises = question.spec, Premises(question.spec)
+    spec, premises = question.spec, premises_of(question.spec)
     power = degree(question.objective)
     if needs_data(question.objective) or power is None:
         message = f"`{question.maximize}` depends on individual scores or on the number of people"

@@ -1,7 +1,7 @@
 """Answers questions about one population: narrowed forms to find a solution, and relaxations to refute one."""
 
 import math
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Literal, NamedTuple
@@ -112,33 +112,45 @@ class Session:
                 witnesses.append(Witness(encoder.layout, groups or (), found))
             return found
 
-        # The narrowed forms: with one population chosen, most figures are linear; and few bins are needed.
-        detail = self._detail(demands)
-        coarse = _FEW_BINS if detail == ALL_BINS else detail
-        size = max((len(self._reading(demand).groups) for demand in demands), default=0)
-        if aim in ("find", "centre"):
-            on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
+        if aim == "find" and self._size(demands) > 4 and not roughly:
             # Two groups fail far sooner than all of them, and otherwise show where to start.
-            is_large = aim == "find" and size > 4 and not roughly
-            if is_large and not (yield from self._relaxed(on_decisions, self._few(on_decisions, 2), aim)):
+            on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
+            if not (yield from self._relaxed(on_decisions, self._few(on_decisions, 2), aim)):
                 return Answer("unknown")
-            is_open = not roughly and self._pinned(self._related(demands), self.weighs_groups(demands), "ordinary")
-            entrants = [Entrant(attempt(coarse, "ordinary" if is_open else None), refutes=False)]
-        elif aim == "relax":
-            entrants = [Entrant(attempt(detail))]
-        else:
-            delay = 0 if roughly else 3 + size / (2 if aim == "refute" else 10)
-            narrowed: list[tuple[int, Pinning | None]] = [] if roughly else [(coarse, "ordinary"), (coarse, "even")]
-            narrowed += [(coarse, None)] * (coarse != detail)
-            entrants = [
-                Entrant(attempt(*form), refutes=False, delay=delay + 30 * place, share=2, prime=100 + 10 * size)
-                for place, form in enumerate(narrowed if aim == "decide" else ())
-            ]
-            is_hard = coarse != detail or self.weighs_groups(demands)
-            entrants.append(Entrant(attempt(detail), delay=delay + (30 * len(entrants) if is_hard else 1)))
+        entrants = list(self._attempts(demands, aim, roughly, attempt))
+        if aim in ("decide", "refute"):
             entrants += self._relaxations(demands, local, roughly)
         found = yield from race(self.budget, entrants)
         return Answer("sat", witnesses[-1]) if isinstance(found, Solution) else Answer(found or "unknown")
+
+    def _attempts(
+        self, demands: Sequence[Demand], aim: Aim, roughly: bool, attempt: Callable[[int, Pinning | None], Search]
+    ) -> Iterator[Entrant]:
+        """The whole problem, and its narrowed forms: with one population pinned and few bins, most of it is linear."""
+        detail, size, is_joint = self._detail(demands), self._size(demands), self.weighs_groups(demands)
+        coarse = _FEW_BINS if detail == ALL_BINS else detail
+        if aim in ("find", "centre"):
+            is_open = not roughly and self._pinned(self._related(demands), is_joint, "ordinary")
+            yield Entrant(attempt(coarse, "ordinary" if is_open else None), refutes=False)
+            return
+        if aim == "relax":
+            yield Entrant(attempt(detail, None))
+            return
+        choices: list[Pinning | None] = []
+        if aim == "decide" and not roughly:
+            choices += ["ordinary", "even"]
+        if aim == "decide" and coarse != detail:
+            choices.append(None)
+        delay = 0 if roughly else 3 + size / (2 if aim == "refute" else 10)
+        for place, choice in enumerate(choices):
+            yield Entrant(
+                attempt(coarse, choice), refutes=False, delay=delay + 30 * place, share=2, prime=100 + 10 * size
+            )
+        is_hard = coarse != detail or is_joint
+        yield Entrant(attempt(detail, None), delay=delay + (30 * len(choices) if is_hard else 1))
+
+    def _size(self, demands: Sequence[Demand]) -> int:
+        return max((len(self._reading(demand).groups) for demand in demands), default=0)
 
     def _new_pinned(self, related: frozenset[tuple[str, ...]], is_joint: bool, choice: Pinning) -> "Session | None":
         layout = (self._joint(0, related) if is_joint else self._separate(0)).layout

@@ -63,7 +63,7 @@ def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Ki
     return [_Kind(words, frozenset(marks)) for words, marks in table]
 
 
-def what_is_left(questions: Questions, conflict: Sequence[Requirement]) -> str:
+def what_is_left(questions: Questions, conflict: Sequence[Requirement]) -> str | None:
     """As narrowly as can quickly be proved."""
     directions = questions.directions(conflict)
     for place, ((subject, *_), groups) in enumerate(questions.scales(conflict)):
@@ -79,8 +79,8 @@ def what_is_left(questions: Questions, conflict: Sequence[Requirement]) -> str:
         if all(questions.ask(conflict, "any", each, _WORK, roughly=roughly).status == "unsat" for each in usefuls):
             left = _kinds_left(questions, conflict, subject, kinds, some, roughly)
             where = f" (for {listing(map(scope_words, some))}, at least)" if roughly else ""
-            return f"only {_either(left)}{where}" if left else GENERAL
-    return GENERAL
+            return f"only {_either(left)}{where}" if left else None
+    return None
 
 
 def _kinds_left(

@@ -1,4 +1,4 @@
-"""Whether a `satisfiable` verdict leans on facts that the spec leaves open."""
+"""Whether a `satisfiable` verdict leans on base rates or shares that the spec leaves open."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ _ORDINARY, _EXTREME = (Fraction(3, 10), Fraction(6, 10)), (Fraction(1, 10), Frac
 _MOSTLY = Fraction(9, 10)
 
 
-class OpenFacts:
+class OpenFigures:
     def __init__(self, questions: Questions, requirements: Sequence[Requirement], is_plausible: bool) -> None:
         self._questions, self._requirements, self._is_plausible = questions, requirements, is_plausible
         self._population = questions.population

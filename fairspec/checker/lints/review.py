@@ -1,37 +1,45 @@
 """What is amiss in a spec that can be met."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from fairspec.catalog.expression import Number, Total, walk
 from fairspec.checker.describing import demand_words
 from fairspec.checker.explain.repairs import least_tolerance
 from fairspec.checker.lints.implication import idle_requirements
-from fairspec.checker.lints.open_figures import OpenFacts
+from fairspec.checker.lints.open_figures import OpenFigures
 from fairspec.checker.lints.worldviews import against_worldviews
 from fairspec.checker.questions import Questions, is_sat, minimal
 from fairspec.checker.unfinished import Unfinished
-from fairspec.checker.verdict import Decision
+from fairspec.checker.verdict import Findings
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import percent
 from fairspec.model.claims import GroupClaim, Parity
 from fairspec.model.spec import Requirement
-from fairspec.model.variables import Subject
 from fairspec.solve.demands import reads_bins
 
 
-def with_plausible_witness(
-    questions: Questions, requirements: Sequence[Requirement], decision: Decision, unfinished: Unfinished
-) -> tuple[Decision, list[Diagnostic]]:
-    """The decision with a plausible witness if there is one, and otherwise the warning that there is none."""
-    if decision.is_plausible:
-        return decision, []
-    with unfinished.unless_settled("whether a plausible predictor exists"):
-        questions.relax_plausibility(requirements)
-        if is_sat(answer := questions.ask(requirements, "plausible")):
-            return decision._replace(witness=answer.witness, is_plausible=True), []
-        return decision, [_narrow(questions, requirements, unfinished)]
-    return decision, []
+def reviewed(found: Findings) -> Findings:
+    """With every warning, and a plausible witness if there is one."""
+    questions, requirements, unfinished = found.questions, found.premises.requirements, Unfinished()
+    warnings: list[Diagnostic] = []
+    if not found.is_plausible:
+        with unfinished.unless_settled("whether a plausible predictor exists"):
+            questions.relax_plausibility(requirements)
+            if is_sat(answer := questions.ask(requirements, "plausible")):
+                found = found._replace(witness=answer.witness, is_plausible=True)
+            else:
+                warnings.append(_narrow(questions, requirements, unfinished))
+    if requirements:
+        figures = OpenFigures(questions, requirements, found.is_plausible)
+        with unfinished.unless_settled("whether the verdict leans on open base rates"):
+            warnings += figures.base_rates()
+        with unfinished.unless_settled("whether the verdict leans on open shares"):
+            warnings += figures.shares()
+    warnings += never_passing(questions, requirements)
+    warnings += idle_requirements(questions, [each for each in requirements if each.group_claims], unfinished)
+    warnings += against_worldviews(found, unfinished)
+    return found.adding(warnings, unfinished)
 
 
 def _narrow(questions: Questions, requirements: Sequence[Requirement], unfinished: Unfinished) -> Diagnostic:
@@ -86,22 +94,3 @@ def _is_exact(claim: GroupClaim) -> bool:
     if isinstance(claim, Parity):
         return not claim.tolerance
     return claim.symbol == "==" or (claim.symbol == "<=" and claim.right == Number(Fraction(0)) and reads_bins(claim))
-
-
-def warnings(
-    questions: Questions,
-    requirements: Sequence[Requirement],
-    is_plausible: bool,
-    graph_compares: Callable[[Subject, str], bool],
-    unfinished: Unfinished,
-) -> list[Diagnostic]:
-    found: list[Diagnostic] = []
-    if requirements:
-        facts = OpenFacts(questions, requirements, is_plausible)
-        with unfinished.unless_settled("whether the verdict leans on open base rates"):
-            found += facts.base_rates()
-        with unfinished.unless_settled("whether the verdict leans on open shares"):
-            found += facts.shares()
-    found += never_passing(questions, requirements)
-    found += idle_requirements(questions, [each for each in requirements if each.group_claims], unfinished)
-    return found + against_worldviews(questions, requirements, graph_compares, unfinished)

@@ -13,6 +13,7 @@ from fairspec.checker.extremes import gap_beyond, least_error, widest_gap
 from fairspec.checker.lints.open_figures import with_figures
 from fairspec.checker.questions import Questions, names_score
 from fairspec.checker.unfinished import Unfinished
+from fairspec.checker.verdict import Findings
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
 from fairspec.model.claims import Individual, Parity
@@ -38,19 +39,15 @@ def missing_worldview(spec: Spec) -> Iterator[Diagnostic]:
         )
 
 
-def against_worldviews(
-    questions: Questions,
-    decided: Sequence[Requirement],
-    graph_compares: Callable[[Subject, str], bool],
-    unfinished: Unfinished,
-) -> list[Diagnostic]:
+def against_worldviews(findings: Findings, unfinished: Unfinished) -> list[Diagnostic]:
     found: list[Diagnostic] = []
-    spec = questions.spec
+    spec, questions, decided = findings.premises.spec, findings.questions, findings.premises.requirements
     for subject, attribute in product(spec.subjects, spec.attributes):
         worldview = spec.worldview_of(attribute.name)
         if worldview is None or len(questions.population.judged([attribute.name])) < 2:
             continue
-        review = _Review(questions, decided, subject, attribute, worldview, graph_compares(subject, attribute.name))
+        is_equal = (subject, attribute.name) in findings.premises.equal_on_graph
+        review = _Review(questions, decided, subject, attribute, worldview, is_equal)
         for lint in review.lints():
             with unfinished.unless_settled(f"whether the requirements suit the worldview for `{attribute.name}`"):
                 for each in lint():
