@@ -1,4 +1,4 @@
-"""Exact algebra of bounded size. Equal terms are equal functions wherever both are defined; unequal ones may be too."""
+"""Exact algebra of bounded size. Equal forms are equal functions wherever both are defined; unequal ones may be too."""
 
 from collections.abc import Hashable
 from fractions import Fraction
@@ -12,7 +12,7 @@ _MOST_WORK = 100_000
 _PRODUCT_COST, _QUOTIENT_COST = 20, 500
 
 
-class Term(NamedTuple):
+class RationalFunction(NamedTuple):
     """A quotient of two expanded polynomials."""
 
     top: Any
@@ -23,21 +23,21 @@ class Algebra:
     """What is too large to expand becomes a new unknown, and the same one each time that it is met."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, Term] = {}
+        self._known: dict[Hashable, RationalFunction] = {}
         self._names: dict[Any, str] = {}
         self._work = 0
 
-    def number(self, value: Fraction | int) -> Term:
-        return Term(sympy.Rational(value.numerator, value.denominator))
+    def number(self, value: Fraction | int) -> RationalFunction:
+        return RationalFunction(sympy.Rational(value.numerator, value.denominator))
 
-    def unknown(self, key: Hashable, name: str | None = None) -> Term:
+    def unknown(self, key: Hashable, name: str | None = None) -> RationalFunction:
         if key not in self._known:
-            self._known[key] = Term(sympy.Symbol(f"x{len(self._known):07}"))
+            self._known[key] = RationalFunction(sympy.Symbol(f"x{len(self._known):07}"))
             if name:
                 self._names[self._known[key].top] = name
         return self._known[key]
 
-    def apply(self, symbol: str, *operands: Term) -> Term:
+    def apply(self, symbol: str, *operands: RationalFunction) -> RationalFunction:
         if symbol == "/" and operands[1].top == 0:
             raise ZeroDivisionError
         key = (symbol, *operands)
@@ -46,37 +46,38 @@ class Algebra:
             self._known[key] = term or self.unknown(key)
         return self._known[key]
 
-    def value(self, term: Term) -> Fraction | None:
-        return Fraction(int(term.top.p), int(term.top.q)) if term.top.is_Rational and term.bottom == 1 else None
-
-    def text(self, term: Term) -> str | None:
+    def text(self, term: RationalFunction) -> str | None:
         """The term in the spec's own names, if it has a short form in them."""
         whole = term.top / term.bottom
         if not whole.free_symbols <= self._names.keys() or _size(term.top) + _size(term.bottom) > 7:
             return None
         named = whole.xreplace({each: sympy.Symbol(self._names[each]) for each in whole.free_symbols})
-        return text if len(text := str(named).replace("**", "^")) <= 200 else None
+        text = str(named).replace("**", "^")
+        return text if len(text) <= 200 else None
 
-    def _absolute(self, term: Term) -> Term:
+    def _absolute(self, term: RationalFunction) -> RationalFunction:
         factor, rest = term.top.as_content_primitive()
         if term.top.is_Rational and term.bottom == 1:
-            return Term(abs(term.top))
-        rest = Term(-rest if rest.could_extract_minus_sign() else rest, term.bottom)
+            return RationalFunction(abs(term.top))
+        rest = RationalFunction(-rest if rest.could_extract_minus_sign() else rest, term.bottom)
         inside = self.text(rest)
-        return Term(abs(factor) * self.unknown(("size of", rest), inside and f"abs({inside})").top)
+        return RationalFunction(abs(factor) * self.unknown(("size of", rest), inside and f"abs({inside})").top)
 
-    def _combine(self, symbol: str, left: Term, right: Term) -> Term | None:
+    def _combine(self, symbol: str, left: RationalFunction, right: RationalFunction) -> RationalFunction | None:
         if symbol == "-" and left == right:
             return self.number(0)
+        if symbol == "/":
+            right = RationalFunction(right.bottom, right.top)
+        elif symbol == "-":
+            right = RationalFunction(-right.top, right.bottom)
         if symbol in "+-":
-            parts = [(left.top, right.bottom), (right.top if symbol == "+" else -right.top, left.bottom)]
+            tops = [self._product(left.top, right.bottom), self._product(right.top, left.bottom)]
         else:
-            right = right if symbol == "*" else Term(right.bottom, right.top)
-            parts = [(left.top, right.top)]
-        products = [self._product(*pair) for pair in (*parts, (left.bottom, right.bottom))]
-        if any(each is None for each in products):
+            tops = [self._product(left.top, right.top)]
+        bottom = self._product(left.bottom, right.bottom)
+        if any(each is None for each in (*tops, bottom)):
             return None
-        return self._reduced(sympy.Add(*products[:-1]), products[-1])
+        return self._reduced(sympy.Add(*tops), bottom)
 
     def _product(self, left: Any, right: Any) -> Any:
         size = _size(left) * _size(right)
@@ -88,9 +89,9 @@ class Algebra:
             return right if left == 1 else left
         return sympy.Add(*(a * b for a in sympy.Add.make_args(left) for b in sympy.Add.make_args(right)))
 
-    def _reduced(self, top: Any, bottom: Any) -> Term:
+    def _reduced(self, top: Any, bottom: Any) -> RationalFunction:
         if bottom.is_Rational or top == 0:
-            return Term(top / bottom)
+            return RationalFunction(top / bottom)
         both = sympy.Tuple(top, bottom)
         is_small = _size(top) + _size(bottom) <= 24 and len(both.free_symbols) <= 6 and _bits(top) + _bits(bottom) < 200
         if is_small and self._work < _MOST_WORK and all(power.exp <= 4 for power in both.atoms(sympy.Pow)):
@@ -98,7 +99,7 @@ class Algebra:
             factor, top, bottom = sympy.cancel((top, bottom))
             top = factor * top
         leading = bottom.as_ordered_terms()[0].as_coeff_Mul()[0]
-        return Term(top / leading, bottom / leading)
+        return RationalFunction(top / leading, bottom / leading)
 
 
 def _size(polynomial: Any) -> int:

@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
-from fairspec.causal.equations import Expansion, expand, open_path
-from fairspec.causal.individuals import Individual, State, find_individual
+from fairspec.causal.counterexample import Counterexample, State, find_counterexample
+from fairspec.causal.intervention import Expansion, Intervention, Membership, expand, open_path
+from fairspec.causal.roles import Task, model_nodes, outcomes_of
 from fairspec.causal.structure import Structure, edges_along
-from fairspec.causal.worlds import Intervention, Membership
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.diagnostics.wording import code_listing, exact, listing
 from fairspec.model.claims import Counterfactual
@@ -41,18 +41,20 @@ class _Breach(NamedTuple):
 
 def judge_on_graph(spec: Spec, requirement: Requirement, structure: Structure) -> GraphFinding:
     """Judge unawareness or counterfactual fairness, with no tolerance."""
-    graph, model, (claim,) = spec.graph, spec.decision or spec.score, requirement.claims
+    (claim,) = requirement.claims
+    graph, task = spec.graph, Task.of(spec)
+    model = task.decision or task.score
     assert graph is not None and model is not None
     groupings = [[str(graph.node(name)) for name in grouping] for grouping in requirement.across]
     sources = list(dict.fromkeys(node for grouping in groupings for node in grouping))
     if not isinstance(claim, Counterfactual):
-        return _unawareness(spec, graph, requirement, structure, sources)
+        return _unawareness(task, graph, requirement, structure, sources)
     target = str(graph.node(model.name))
     changes = (Intervention(spec, structure, grouping, target, claim.allowing) for grouping in groupings)
-    results = [_counterfactual(change) for change in changes]
+    results = [_counterfactual(change, task) for change in changes]
     used = frozenset(node for each in results for node in each.equations_used)
     if breaches := [each for each in results if isinstance(each, _Breach)]:
-        return _unfair_paths(breaches, requirement, sources)._replace(equations_used=used)
+        return _unfair_paths(breaches, task, requirement, sources)._replace(equations_used=used)
     findings = [each for each in results if isinstance(each, GraphFinding)]
     holds = True if all(each.holds for each in findings) else None
     summary = "; ".join(dict.fromkeys(each.summary for each in findings if each.holds == holds))
@@ -60,17 +62,18 @@ def judge_on_graph(spec: Spec, requirement: Requirement, structure: Structure) -
 
 
 def _unawareness(
-    spec: Spec, graph: Graph, requirement: Requirement, structure: Structure, sources: list[str]
+    task: Task, graph: Graph, requirement: Requirement, structure: Structure, sources: list[str]
 ) -> GraphFinding:
-    targets = [node for each in (spec.score, spec.decision) if each and (node := graph.node(each.name))]
+    targets = model_nodes(task, graph)
     direct = [(a, b) for a in sources for b in targets if a == b or structure.dag.has_edge(a, b)]
     if not direct:
         return GraphFinding(True, f"{code_listing(targets)} cannot see {code_listing(sources, 'or')}")
-    seen = {target: inputs for target in targets if (inputs := [a for a, b in direct if b == target])}
-    summary = "; ".join(
-        f"{code_listing(inputs, most=MOST_PATHS)} {'are inputs' if inputs[1:] else 'is an input'} of `{target}`"
-        for target, inputs in seen.items()
-    )
+    seen = {}
+    for target in targets:
+        if inputs := [a for a, b in direct if b == target]:
+            verb = "are inputs" if len(inputs) > 1 else "is an input"
+            seen[target] = f"{code_listing(inputs, most=MOST_PATHS)} {verb} of `{target}`"
+    summary = "; ".join(seen.values())
     unwanted = code_listing(dict.fromkeys(source for source, _ in direct), most=MOST_PATHS)
     parents = {node for target in seen for node in structure.dag.pred[target]}.difference(sources, seen)
     others = [node for node in graph.nodes if node in parents]
@@ -88,7 +91,7 @@ def _unawareness(
     return GraphFinding(False, summary, diagnostic, unfair_edges=frozenset(direct))
 
 
-def _counterfactual(change: Intervention) -> GraphFinding | _Breach:
+def _counterfactual(change: Intervention, task: Task) -> GraphFinding | _Breach:
     structure, target, names = change.structure, change.target, code_listing(change.sources)
     if target not in change.exposed and target not in change.sources:
         allowed = sorted(change.held & change.upstream)
@@ -102,13 +105,14 @@ def _counterfactual(change: Intervention) -> GraphFinding | _Breach:
     if expansion and target not in expansion.varying:
         summary = f"the equations show that the effects of {names} on `{target}` cancel"
         return GraphFinding(True, summary, equations_used=frozenset(each.node for each in expansion.used))
-    moves = [move for source in change.sources for move in expansion.moves(source)] if expansion else []
-    if not (individual := find_individual(change, moves)):
+    promising = [each for source in change.sources for each in expansion.group_changes(source)] if expansion else []
+    person = find_counterexample(change, task, promising)
+    if person is None:
         summary = f"the effects of {names} on `{target}` were neither proved to cancel nor shown to change it"
         return GraphFinding(None, summary)
-    moved = {node for node in change.order if individual.actual[node] != individual.changed[node]}
+    moved = {node for node in change.order if person.actual[node] != person.changed[node]}
     path = next(structure.paths([each for each in change.sources if each in moved], target, moved & change.exposed))
-    why = _what_is_left(change, expansion, individual, path)
+    why = _what_is_left(change, task, expansion, person, path)
     return _breach(change, expansion, path, why, frozenset(change.equations))
 
 
@@ -117,7 +121,7 @@ def _breach(
 ) -> _Breach:
     """What the equations prove to stay the same starts no unfair path, and carries none."""
     structure, target = change.structure, change.target
-    sources = [source for source in change.sources if expansion is None or expansion.moves(source)]
+    sources = [source for source in change.sources if expansion is None or expansion.group_changes(source)]
     carriers = change.exposed & expansion.varying if expansion else change.exposed
     others = (each for each in structure.paths(sources, target, carriers) if each != path)
     # Only the nodes that lead on to the target through other carriers lie on a path.
@@ -127,7 +131,7 @@ def _breach(
     return _Breach(change, [path, *islice(others, MOST_PATHS)], edges, why, used)
 
 
-def _unfair_paths(breaches: list[_Breach], requirement: Requirement, protected: list[str]) -> GraphFinding:
+def _unfair_paths(breaches: list[_Breach], task: Task, requirement: Requirement, protected: list[str]) -> GraphFinding:
     change = breaches[0].change
     # Each grouping has its first path named before any has a second.
     firsts = [each.paths[0] for each in breaches]
@@ -148,7 +152,7 @@ def _unfair_paths(breaches: list[_Breach], requirement: Requirement, protected: 
         f"`{target}` may not change with {names}",
         also=_marks(change.graph, paths),
         why=why,
-        help=_advice(change, protected, paths),
+        help=_advice(change, task, protected, paths),
     )
     summary = "; ".join(dict.fromkeys(map(_reaches, firsts)))
     return GraphFinding(False, summary, diagnostic, unfair_edges=frozenset().union(*(each.edges for each in breaches)))
@@ -169,15 +173,14 @@ def _marks(graph: Graph, paths: list[list[str]]) -> list[Label]:
     return [Label(span, ", ".join(texts)) for span, texts in steps.items()]
 
 
-def _advice(change: Intervention, protected: Collection[str], paths: list[list[str]]) -> list[str]:
-    spec, graph, structure = change.spec, change.graph, change.structure
-    model = {graph.node(each.name) for each in (spec.score, spec.decision) if each}
-    unusable = {*model, *(each.name for each in (spec.outcome, spec.continuous_outcome) if each), *protected}
-    unusable |= structure.effects(change.target)
-    for source in protected:
-        unusable |= structure.effects(source, change.held) - change.held
+def _advice(change: Intervention, task: Task, protected: Collection[str], paths: list[list[str]]) -> list[str]:
+    graph, structure = change.graph, change.structure
+    model = model_nodes(task, graph)
+    unusable = {*model, *(each.name for each in outcomes_of(change.spec)), *protected}
+    unusable |= structure.effects(change.target) | structure.downstream(protected, change.held)
     safe = [node for node in graph.nodes if node not in unusable]
-    observed, latent = ([node for node in safe if (node in graph.latents) == side] for side in (False, True))
+    observed = [node for node in safe if node not in graph.latents]
+    latent = [node for node in safe if node in graph.latents]
     advice = [f"safe inputs: {code_listing(observed)}" if observed else "no observed node in the graph is a safe input"]
     if latent:
         advice.append(f"the latent {code_listing(latent)} would be safe, if it can be inferred")
@@ -188,7 +191,9 @@ def _advice(change: Intervention, protected: Collection[str], paths: list[list[s
     return advice
 
 
-def _what_is_left(change: Intervention, expansion: Expansion | None, person: Individual, path: list[str]) -> list[str]:
+def _what_is_left(
+    change: Intervention, task: Task, expansion: Expansion | None, person: Counterexample, path: list[str]
+) -> list[str]:
     before, after = (_groups(change, world) for world in person)
     first, second = (listing(group.rstrip("`") for _, group in each) for each in (before, after))
     lines = []
@@ -200,16 +205,18 @@ def _what_is_left(change: Intervention, expansion: Expansion | None, person: Ind
     moved = [
         node for node in change.order if node not in change.sources and person.actual[node] != person.changed[node]
     ]
-    decision = change.spec.decision.name if change.spec.decision else None
-    steps = [
-        f"{node} from {' to '.join(_shown(world[node], node == decision) for world in person)}" for node in moved[-4:]
-    ]
+    steps = []
+    for node in moved[-4:]:
+        is_decision = task.decision is not None and node == task.decision.name
+        old, new = (_shown(world[node], is_decision) for world in person)
+        steps.append(f"{node} from {old} to {new}")
     whose = f" with {listing(steady)}" if steady else ""
     return [*lines, f"for someone{whose}, going from {first} to {second} takes {listing(steps)}"]
 
 
 def _groups(change: Intervention, world: dict[str, State]) -> Membership:
-    return tuple(pair for source in change.sources if isinstance(state := world[source], tuple) for pair in state)
+    states = [world[source] for source in change.sources]
+    return sum((state for state in states if isinstance(state, tuple)), ())
 
 
 def _shown(state: State, is_decision: bool = False) -> str:
@@ -217,4 +224,5 @@ def _shown(state: State, is_decision: bool = False) -> str:
         return (state if isinstance(state, str) else state[0][1]).rstrip("`")
     if is_decision and state in (0, 1):
         return "yes" if state else "no"
-    return text if len(text := exact(state)) <= 30 else f"{text[:12]}..."
+    text = exact(state)
+    return text if len(text) <= 30 else f"{text[:12]}..."

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from itertools import islice, product
 
+from fairspec.causal.roles import labels_of, results_of
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.model.conditions import columns_in
-from fairspec.model.spec import Graph, Spec
+from fairspec.model.spec import Attribute, ContinuousOutcome, Graph, Score, Spec
 from fairspec.model.values import fold, shortenings
 
 MOST_WARNINGS = 10
@@ -23,7 +24,8 @@ def misspelt_nodes(spec: Spec, absent: Collection[str] | None = None) -> list[Di
     nodes = {name: graph.node(name) for name in named} | {node: node for node in graph.nodes}
     # A name that the spec declares or the data holds is spelt as it was meant.
     vouched = {*graph.latents, *(node for name in named if (node := nodes[name]))}
-    vouched |= set() if absent is None else set(graph.nodes).difference(absent)
+    if absent is not None:
+        vouched |= set(graph.nodes).difference(absent)
     slips = [
         (name, other)
         for name, other in _near_pairs([node for node in graph.nodes if node not in vouched], list(nodes))
@@ -37,11 +39,11 @@ def misspelt_nodes(spec: Spec, absent: Collection[str] | None = None) -> list[Di
 
 def _names_outside_graph(spec: Spec) -> dict[str, Span]:
     """What the other statements call the things that a graph could hold, each with one that does."""
-    declared = (*spec.attributes, spec.outcome, spec.continuous_outcome, spec.score, spec.decision)
-    names = [(each.name, each.span) for each in declared if each]
-    names += [(each.column, each.span) for each in (*spec.attributes, spec.continuous_outcome, spec.score) if each]
-    for each in filter(None, (spec.outcome, spec.decision, *spec.filters)):
-        names += [(column, each.span) for column in columns_in(each.condition)]
+    declared = (*spec.attributes, *results_of(spec))
+    names = [(each.name, each.span) for each in declared]
+    names += [(each.column, each.span) for each in declared if isinstance(each, Attribute | ContinuousOutcome | Score)]
+    names += [(column, each.span) for each in labels_of(spec) for column in columns_in(each.condition)]
+    names += [(column, each.span) for each in spec.filters for column in columns_in(each.condition)]
     names += [(name, each.span) for each in (*spec.requirements, *spec.assumptions) for name in each.given]
     return dict(reversed(names))
 
@@ -116,7 +118,7 @@ def _cuts(spec: Spec, graph: Graph, pairs: list[tuple[str, str]], vouched: Colle
     causes = cache(lambda node: {node, *structure.sources(node)})
     effects = cache(lambda node: {node, *structure.effects(node)})
     lines = cache(lambda node: _lines_of(graph, node))
-    judged = [each.name for each in (spec.decision, spec.score, spec.outcome, spec.continuous_outcome) if each]
+    judged = [each.name for each in reversed(results_of(spec))]
     targets = list(filter(None, (*map(graph.node, judged), graph.construct)))
     sources = list(filter(None, (graph.node(each.name) for each in spec.attributes)))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import combinations, count, pairwise
 from typing import NamedTuple
@@ -44,8 +44,8 @@ class Structure:
 
     @classmethod
     def of(cls, graph: Graph) -> Structure:
-        edges, confounded = ([(edge.cause, edge.effect) for edge in each] for each in (graph.edges, graph.confounded))
-        return cls(graph.nodes, edges, confounded)
+        edges = [(edge.cause, edge.effect) for edge in graph.edges]
+        return cls(graph.nodes, edges, [(edge.cause, edge.effect) for edge in graph.confounded])
 
     def is_separated(self, first: Collection[str], second: Collection[str], given: Collection[str] = ()) -> bool:
         """What is fixed is independent of everything."""
@@ -68,7 +68,8 @@ class Structure:
             for cause in self.dag.pred[node]:
                 if cause not in distances:
                     distances[cause] = distances[node] + 1
-                    inner += [cause] if cause in through else []
+                    if cause in through:
+                        inner.append(cause)
         onward = set(inner)
         # Among paths of one length the latest is taken first, so that one is finished before the next is begun.
         pending: list[tuple[int, int, _Trail]] = []
@@ -87,10 +88,15 @@ class Structure:
 
     def sources(self, node: str, stopping_at: Collection[str] = ()) -> set[str]:
         """The ancestors of `node`, found without going back past any of `stopping_at`."""
-        return self._reach(node, stopping_at, backwards=True)
+        return _reachable(self.dag.pred, node, stopping_at)
 
     def effects(self, node: str, stopping_at: Collection[str] = ()) -> set[str]:
-        return self._reach(node, stopping_at, backwards=False)
+        return _reachable(self.dag.succ, node, stopping_at)
+
+    def downstream(self, sources: Collection[str], held: Collection[str]) -> set[str]:
+        """The other nodes that a change of the `sources` reaches, while the `held` nodes stay as they were."""
+        reached = {node for source in sources for node in self.effects(source, held)}
+        return reached.difference(sources, held)
 
     def projection(self, nodes: Collection[str]) -> Structure:
         """The graph among `nodes` and the fixed ones that has the same separations (Verma's latent projection)."""
@@ -100,15 +106,15 @@ class Structure:
         confounded = [(a, b) for a, b in combinations(kept, 2) if (sources[a] & sources[b]).difference(kept)]
         return Structure(kept, edges, confounded, self.fixed)
 
-    def _reach(self, node: str, stopping_at: Collection[str], backwards: bool) -> set[str]:
-        neighbours = self.dag.pred if backwards else self.dag.succ
-        found: set[str] = set()
-        pending = [node]
-        while pending:
-            new = set(neighbours[pending.pop()]) - found
-            found |= new
-            pending += new.difference(stopping_at)
-        return found
+
+def _reachable(neighbours: Mapping[str, Iterable[str]], node: str, stopping_at: Collection[str]) -> set[str]:
+    found: set[str] = set()
+    pending = [node]
+    while pending:
+        new = set(neighbours[pending.pop()]) - found
+        found |= new
+        pending += new.difference(stopping_at)
+    return found
 
 
 def edges_along(graph: Graph, *paths: list[str]) -> list[Edge]:

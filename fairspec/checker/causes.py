@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from fairspec.catalog.expression import scopes_read
 from fairspec.causal.criteria import GraphFinding, judge_on_graph
-from fairspec.causal.equations import cancelling_equations
-from fairspec.causal.independence import is_unconfounded, separations
-from fairspec.causal.selection import among_kept
+from fairspec.causal.independence import among_kept, is_unconfounded, separations
+from fairspec.causal.intervention import cancelling_equations
 from fairspec.causal.structure import Structure, edges_along
 from fairspec.checker.facts import Fact
 from fairspec.checker.questions import names_score

@@ -15,7 +15,7 @@ from fairspec.data.classify import Classifier, Placed
 from fairspec.data.limits import SAMPLE_ROWS
 from fairspec.data.listing import Rows
 from fairspec.data.relation import places_of
-from fairspec.data.variables import FEW_VALUES, Floats, UnusableColumnError, Variable, of_numbers, of_texts
+from fairspec.data.variables import Floats, UnusableColumnError, Variable, of_numbers, of_texts
 from fairspec.diagnostics import DataError
 from fairspec.model.missing import missing_rule
 from fairspec.model.spec import Spec
@@ -56,8 +56,10 @@ def draw(census: Census, choose: Callable[[tuple[str, ...]], Collection[str]]) -
                 variables[node] = _categories(declared[node](rows.entries[at].placed) for at in entries.tolist())
             else:
                 variables[node] = _read(spec, columns[node], found[node], rows)
-        except (UnusableColumnError, DataError) as error:
-            unusable[node] = error.diagnostics[0].message if isinstance(error, DataError) else str(error)
+        except UnusableColumnError as error:
+            unusable[node] = str(error)
+        except DataError as error:
+            unusable[node] = error.diagnostics[0].message
     own = rows.arrays.get("weight", np.ones(len(entries)))[:SAMPLE_ROWS].astype(float)
     weights = np.maximum(own, threshold)
     is_survey = spec.weight is not None and spec.weight.sampling
@@ -86,17 +88,12 @@ def _categories(values: Iterable[Hashable]) -> Variable:
 
 
 def _read(spec: Spec, column: str, places: list[int], rows: Rows) -> Variable:
-    """The test holds a few numbers fixed one by one, as it does categories."""
     rule, twins = missing_rule(spec, column), []
     for place in places:
         read = rows.column(column, place)
         twins.append(of_texts(column, *read, rule) if isinstance(read, tuple) else of_numbers(read, rule))
     first, *others = twins
-    if not all(
-        np.array_equal(first.values, each.values, equal_nan=True) and first.labels == each.labels for each in others
-    ):
-        raise UnusableColumnError(f"two columns are called `{column}`, and they disagree")
-    values = first.values[:SAMPLE_ROWS]
-    if first.numeric and len(np.unique(values[~np.isnan(values)])) > FEW_VALUES:
-        return Variable(values, numeric=True)
-    return _categories(None if math.isnan(value) else value for value in values.tolist())
+    for each in others:
+        if first.labels != each.labels or not np.array_equal(first.values, each.values, equal_nan=True):
+            raise UnusableColumnError(f"two columns are called `{column}`, and they disagree")
+    return first._replace(values=first.values[:SAMPLE_ROWS])

@@ -4,24 +4,30 @@ This is the generalised covariance measure (Shah and Peters, 2020): regress both
 what is left is correlated. Its bias is the product of the two regressions' errors, so it survives a rough fit.
 """
 
-import math
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fairspec.data.sample import Sample
-from fairspec.data.variables import Floats, Variable
-from fairspec.evaluator.adjustment import (
-    LEAST_PEOPLE,
-    MOST_LEVELS,
-    UntestableError,
-    crossed,
-    indicators,
-    mid_ranks,
-    unexplained,
-    whitened,
-)
+from fairspec.data.variables import FEW_VALUES, Floats, Variable
+
+LEAST_PEOPLE = 30
+MOST_LEVELS = 12
+"""Categories of a tested variable that are told apart. The rarest are pooled."""
+
+MOST_TERMS = 250
+PEOPLE_PER_TERM = 4
+MOST_PIECES = 24
+LEAST_NEIGHBOURS = 3
+
+Codes = NDArray[np.intp]
+
+
+class UntestableError(Exception):
+    """The message says why."""
 
 
 class Dependence(NamedTuple):
@@ -35,23 +41,24 @@ class Dependence(NamedTuple):
 
 
 def dependence(sample: Sample, first: str, second: str, given: Sequence[str]) -> Dependence:
-    variables = [sample.variables[node] for node in (first, second, *given)]
+    variables = [_as_tested(sample.variables[node]) for node in (first, second, *given)]
     complete = ~np.any([np.isnan(each.values) for each in variables], axis=0)
     total = sample.weights[complete].sum()
     weights, variances = sample.weights[complete] / total, sample.variances[complete] / total / total
-    if not complete.any() or (people := 1 / variances.sum()) < LEAST_PEOPLE - 1e-6:
+    people = 1 / variances.sum() if complete.any() else 0
+    if people < LEAST_PEOPLE - 1e-6:
         raise UntestableError("too few rows have all the values")
     one, other, *held = (Variable(each.values[complete], each.numeric) for each in variables)
 
     left, right = _contrasts(one, weights), _contrasts(other, weights)
-    residuals, leverage = unexplained(np.hstack([left, right]), [one, other], held, weights, variances)
+    residuals, leverage = _residuals(np.hstack([left, right]), [one, other], held, weights, variances)
     left, right = residuals[:, : left.shape[1]], residuals[:, left.shape[1] :]
     covariance = left.T @ (right * weights[:, None])
-    left, right = whitened(left, weights), whitened(right, weights)
+    left, right = _whitened(left, weights), _whitened(right, weights)
     if not left.size or not right.size:
         raise UntestableError("one of them does not vary" + (" once the others are fixed" if given else ""))
 
-    products = crossed(left, right)
+    products = _crossed(left, right)
     correlations = weights @ products
     inflated = variances / np.maximum(1 - leverage, 0.05)
     robust = correlations @ np.linalg.pinv(products.T @ (products * inflated[:, None]), hermitian=True) @ correlations
@@ -66,18 +73,163 @@ def dependence(sample: Sample, first: str, second: str, given: Sequence[str]) ->
 
 
 def chi_squared_tail(statistic: float, freedom: int) -> float:
-    """The finite series for whole degrees of freedom (Abramowitz and Stegun, 26.4.4 and 26.4.5)."""
-    half = max(statistic / 2, 1e-300)
-    powers = (step + freedom % 2 / 2 for step in range(freedom // 2))
-    series = sum(math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
-    return min(1.0, series + freedom % 2 * math.erfc(math.sqrt(half)))
+    from scipy.special import chdtrc  # It is slow to load, and many graphs imply nothing to test.
+
+    return float(chdtrc(freedom, max(statistic, 0)))
+
+
+def _as_tested(variable: Variable) -> Variable:
+    """No curve is fitted to a few numbers: each is a level, as a category's are. Levels go by first appearance."""
+    distinct, first_rows, codes = np.unique(variable.values, return_index=True, return_inverse=True)
+    if variable.numeric and np.count_nonzero(~np.isnan(distinct)) > FEW_VALUES:
+        return variable
+    return Variable(np.where(np.isnan(variable.values), np.nan, first_rows[codes]), numeric=False)
 
 
 def _contrasts(variable: Variable, weights: Floats) -> Floats:
-    """A number's trend and bend, or a category's indicators; uncorrelated, and each with a variance of 1."""
+    """A number's trend and bend, or a category's _indicators; uncorrelated, and each with a variance of 1."""
     if variable.numeric:
-        ranks = mid_ranks(variable.values, weights)
+        ranks = _mid_ranks(variable.values, weights)
         terms = np.column_stack([ranks, ranks**2])
     else:
-        terms = indicators(variable.values, weights, MOST_LEVELS)
-    return whitened(terms - weights @ terms, weights)
+        terms = _indicators(variable.values, weights, MOST_LEVELS)
+    return _whitened(terms - weights @ terms, weights)
+
+
+def _mid_ranks(values: Floats, weights: Floats) -> Floats:
+    """Weighted mid-ranks in 0..1, so that neither outliers nor the scale matter."""
+    codes = _codes(values)
+    shares = np.bincount(codes, weights)
+    return np.asarray((np.cumsum(shares) - shares / 2)[codes], dtype=float)
+
+
+def _indicators(values: Floats, weights: Floats, most: int) -> Floats:
+    """A column for each of the commonest values. The rest, and always the rarest, are the base."""
+    codes = _codes(values)
+    commonest = np.argsort(-np.bincount(codes, weights), kind="stable")
+    return np.asarray(codes[:, None] == commonest[:-1][: most - 1], dtype=float)
+
+
+def _whitened(terms: Floats, weights: Floats) -> Floats:
+    """An orthonormal basis for the terms, under the weights."""
+    spreads, axes = np.linalg.eigh(terms.T @ (terms * weights[:, None]))
+    varying = spreads > 1e-10
+    return np.asarray(terms @ (axes[:, varying] / np.sqrt(spreads[varying])))
+
+
+def _projected(targets: Floats, basis: Floats, weights: Floats) -> Floats:
+    """The weighted least-squares fit on a `_whitened` basis."""
+    return basis @ (basis.T @ (targets * weights[:, None]))
+
+
+def _residuals(
+    targets: Floats, ends: list[Variable], held: list[Variable], weights: Floats, variances: Floats
+) -> tuple[Floats, Floats]:
+    """What `held` leaves of `targets`, which are functions of `ends`, and roughly each row's leverage."""
+    people = 1 / variances.sum()
+    # Numbers with few values are often codes, which no curve fits. Like categories, they are matched exactly.
+    most_codes = min(100, people / 50)
+    numbers, strata = [], np.zeros(len(weights), dtype=np.intp)
+    for each in held:
+        if each.numeric and len(np.unique(each.values)) > most_codes:
+            numbers.append(each.values)
+        else:
+            strata = _codes(strata * len(weights) + _codes(each.values))
+    ranks = [_stretched_ranks(values, weights) for values in numbers]
+    leverage, budget = _leverage_and_budget(strata, weights, variances, len(numbers))
+    if not numbers:
+        return _centred(targets, strata, weights), leverage
+
+    pieces = max(2, min(MOST_PIECES, budget // (2 * len(numbers) + 2)))
+    curves = [_linear_splines(each, pieces) for each in ranks] + [_trimmed(each, weights)[:, None] for each in numbers]
+    # Several causes often act through one sum, so each end's prediction is held fixed as well.
+    sums = _predictions(ends, np.hstack(curves), strata, weights) if len(held) > 1 else []
+    curves += [_linear_splines(each, pieces) for each in sums]
+    near = _neighbourhoods(strata, sums + ranks, weights**2 / variances)
+    leverage, budget = _leverage_and_budget(near, weights, variances, len(numbers))
+    curves += _interactions(ranks, strata, weights, max(0, budget - sum(each.shape[1] for each in curves)))
+    terms = _whitened(_centred(np.hstack(curves), near, weights), weights)
+    residuals = _centred(targets, near, weights)
+    residuals -= _projected(residuals, terms, weights)
+    return residuals, leverage + np.einsum("ij,ij->i", terms, terms) * variances / weights
+
+
+def _leverage_and_budget(strata: Codes, weights: Floats, variances: Floats, numbers: int) -> tuple[Floats, int]:
+    """Each row's share of its stratum, and how many terms the people who are left can bear."""
+    leverage = variances / weights / np.bincount(strata, weights)[strata]
+    spare = (1 - weights @ leverage) / variances.sum()
+    if spare < LEAST_PEOPLE / 2 + PEOPLE_PER_TERM * 5 * numbers:
+        raise UntestableError("too few rows share the values that are held fixed")
+    return leverage, int(min(MOST_TERMS, spare / PEOPLE_PER_TERM + 1e-6))
+
+
+def _codes(values: Floats | Codes) -> Codes:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _centred(terms: Floats, strata: Codes, weights: Floats) -> Floats:
+    shares = np.bincount(strata, weights)
+    means = np.array([np.bincount(strata, column * weights) / shares for column in terms.T])
+    return np.asarray(terms - means.reshape(-1, len(shares)).T[strata])
+
+
+def _stretched_ranks(values: Floats, weights: Floats) -> Floats:
+    """Ranks in 0..1 with the ends stretched, which puts more bends in the tails, where curves are steepest."""
+    return np.asarray(np.arccos(np.clip(1 - 2 * _mid_ranks(values, weights), -1, 1)) / np.pi)
+
+
+def _trimmed(values: Floats, weights: Floats) -> Floats:
+    """The values on a standard scale, with wild ones drawn in."""
+    low, high = np.quantile(values, [0.02, 0.98], weights=weights, method="inverted_cdf")
+    return np.asarray(np.clip((values - low) / (high - low or 1), -1, 2))
+
+
+def _linear_splines(ranks: Floats, pieces: int) -> Floats:
+    """Terms whose sums are the broken lines with this many pieces."""
+    return np.asarray(np.maximum(0, 1 - np.abs(ranks[:, None] * pieces - np.arange(1, pieces + 1))))
+
+
+def _predictions(ends: list[Variable], curves: Floats, strata: Codes, weights: Floats) -> list[Floats]:
+    """For each end, the ranks of its predictions, on whichever of its scales a sum of curves fits best."""
+    terms = _whitened(_centred(curves, strata, weights), weights)
+    found = []
+    for end in ends:
+        if end.numeric:
+            scales = np.column_stack([_trimmed(end.values, weights), _stretched_ranks(end.values, weights)])
+        else:
+            scales = _indicators(end.values, weights, MOST_LEVELS)
+        scales = _whitened(scales - weights @ scales, weights)
+        if scales.size:
+            left = _centred(scales, strata, weights)
+            fitted = scales - left + _projected(left, terms, weights)
+            best = np.linalg.eigh(fitted.T @ (fitted * weights[:, None]))[1][:, -1]
+            found.append(_stretched_ranks((fitted @ best).round(9), weights))
+    return found
+
+
+def _neighbourhoods(strata: Codes, numbers: list[Floats], people: Floats) -> Codes:
+    """Halves the strata by each number in turn. Comparing only near neighbours removes what the curves miss."""
+    for step in range(int(np.log2(len(strata))) + len(numbers)):
+        values = numbers[step % len(numbers)]
+        sizes = np.bincount(strata, people)
+        is_upper = values > (np.bincount(strata, people * values) / sizes)[strata] + 1e-9
+        upper = np.bincount(strata, people * is_upper)
+        may_split = np.minimum(upper, sizes - upper) > LEAST_NEIGHBOURS - 1e-6
+        strata = _codes(2 * strata + (is_upper & may_split[strata]))
+    return strata
+
+
+def _interactions(ranks: list[Floats], strata: Codes, weights: Floats, budget: int) -> list[Floats]:
+    """About `budget` terms: a surface for each pair of numbers, and a curve in each number for each stratum."""
+    layers = _indicators(strata.astype(float), weights, 1 + budget // len(ranks))
+    pairs = list(combinations(ranks, 2))[:budget]
+    for pieces in range(8, 0, -1):
+        if len(pairs) * pieces**2 + layers.shape[1] * len(ranks) * pieces <= budget:
+            break
+    surfaces = [_crossed(_linear_splines(one, pieces), _linear_splines(other, pieces)) for one, other in pairs]
+    return surfaces + [_crossed(layers, _linear_splines(each, pieces)) for each in ranks]
+
+
+def _crossed(left: Floats, right: Floats) -> Floats:
+    """Each term of one, times each term of the other."""
+    return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from fairspec.causal.criteria import judge_on_graph
-from fairspec.causal.implications import Implication, implications
-from fairspec.causal.selection import among_kept, columns_outside
+from fairspec.causal.independence import Implication, among_kept, columns_outside, implications
+from fairspec.causal.roles import labels_of, results_of
 from fairspec.causal.spelling import misspelt_nodes
 from fairspec.causal.structure import Structure
 from fairspec.data.sample import Sample
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, counted, listing, percent
-from fairspec.evaluator.adjustment import UntestableError
-from fairspec.evaluator.dependence import Dependence, dependence
+from fairspec.evaluator.dependence import Dependence, UntestableError, dependence
 from fairspec.evaluator.report import RequirementResult
 from fairspec.evaluator.requirements import unmeasured
 from fairspec.model.conditions import columns_in
@@ -31,6 +30,8 @@ LEAST_STRENGTH = 0.05
 LEAST_COVARIANCE = 0.01
 """When the nodes held fixed explain nearly all of both, what is left is mostly the error of the fit."""
 
+_VERDICTS: dict[bool | None, Verdict] = {True: "pass", False: "fail", None: "inconclusive"}
+
 
 class GraphAudit:
     def __init__(self, spec: Spec, graph: Graph) -> None:
@@ -42,15 +43,15 @@ class GraphAudit:
 
     def result_of(self, requirement: Requirement) -> RequirementResult:
         finding = judge_on_graph(self._spec, requirement, self._structure)
-        self._breaches += filter(None, [finding.diagnostic])
-        verdict: Verdict = "inconclusive" if finding.holds is None else "pass" if finding.holds else "fail"
-        return unmeasured(requirement, verdict, f"by the causal graph, not the data: {finding.summary}")
+        if finding.diagnostic:
+            self._breaches.append(finding.diagnostic)
+        return unmeasured(
+            requirement, _VERDICTS[finding.holds], f"by the causal graph, not the data: {finding.summary}"
+        )
 
     def nodes_to_sample(self, observed: tuple[str, ...]) -> list[str]:
         """Settles which independences to test."""
-        spec = self._spec
-        declared = (*spec.attributes, spec.outcome, spec.continuous_outcome, spec.score, spec.decision)
-        foremost = {each.name for each in declared if each}
+        foremost = {each.name for each in (*self._spec.attributes, *results_of(self._spec))}
         implied, self._pairs_left = implications(self._kept, observed, foremost, MOST_PAIRS)
         self._implied = [each for each in implied if not self._holds_by_definition(each)]
         return list(dict.fromkeys(node for each in self._implied for node in (each.first, each.second, *each.given)))
@@ -58,27 +59,8 @@ class GraphAudit:
     def diagnostics(self, sample: Sample) -> Iterator[Diagnostic]:
         yield from self._breaches
         yield from misspelt_nodes(self._spec, sample.absent)
-        tested: dict[Implication, Dependence] = {}
-        untested: dict[str, list[Implication]] = defaultdict(list)
-        threads = ThreadpoolController()
-        for each in self._implied:
-            if unusable := [node for node in (each.first, each.second, *each.given) if node in sample.unusable]:
-                untested[sample.unusable[unusable[0]]].append(each)
-                continue
-            try:
-                # On matrices this small, threads mostly wait for each other when the machine is busy.
-                with threads.limit(limits=1, user_api="blas"):
-                    tested[each] = dependence(sample, *each)
-            except UntestableError as error:
-                untested[str(error)].append(each)
-
-        broken, corrected = [], 0.0
-        for rank, (each, found) in enumerate(sorted(tested.items(), key=lambda item: item[1].p_value)):
-            corrected = max(corrected, found.p_value * (len(tested) - rank))
-            matters = found.strength >= LEAST_STRENGTH and found.covariance >= LEAST_COVARIANCE
-            if corrected < FALSE_ALARM_RATE and matters:
-                broken.append((each, found._replace(p_value=corrected)))
-        broken.sort(key=lambda item: -item[1].strength)
+        tested, untested = self._test(sample)
+        broken = _contradicted(tested)
         yield from (self._warning(each, found, len(tested)) for each, found in broken[:MOST_WARNINGS])
 
         if tested:
@@ -94,19 +76,33 @@ class GraphAudit:
             why.append(f"also contradicted: {listing(rest)}")
         yield diagnose("graph-tested", message, self._graph.span, why=why)
 
+    def _test(self, sample: Sample) -> tuple[dict[Implication, Dependence], dict[str, list[Implication]]]:
+        """What was measured, and what was not, by the reason."""
+        tested, untested = {}, defaultdict(list)
+        # On matrices this small, threads mostly wait for each other when the machine is busy.
+        with threadpool_limits(limits=1, user_api="blas"):
+            for each in self._implied:
+                if unusable := [node for node in (each.first, each.second, *each.given) if node in sample.unusable]:
+                    untested[sample.unusable[unusable[0]]].append(each)
+                    continue
+                try:
+                    tested[each] = dependence(sample, *each)
+                except UntestableError as error:
+                    untested[str(error)].append(each)
+        return tested, untested
+
     def _holds_by_definition(self, implied: Implication) -> bool:
         """A label cannot vary while every column that its condition reads is fixed."""
         fixed = {*implied.given, *self._kept.fixed}
         return any(
             label.name in (implied.first, implied.second)
             and all(self._graph.node(column) in fixed for column in columns_in(label.condition))
-            for label in (self._spec.outcome, self._spec.decision)
-            if label
+            for label in labels_of(self._spec)
         )
 
     def _origin(self, node: str) -> str:
         """A label that is a condition on one other node can have no edge of its own, so that node needs it."""
-        for label in filter(None, (self._spec.outcome, self._spec.decision)):
+        for label in labels_of(self._spec):
             if label.name == node and len(columns := columns_in(label.condition)) == 1:
                 return self._graph.node(columns[0]) or node
         return node
@@ -124,10 +120,10 @@ class GraphAudit:
     def _warning(self, implied: Implication, found: Dependence, tests: int) -> Diagnostic:
         held = f" given {code_listing(implied.given)}" if implied.given else ""
         chance = "p < 0.0001" if found.p_value < 1e-4 else f"p = {found.p_value:.2g}"
-        why = [
-            f"their {'partial ' if held else ''}correlation is {found.strength:.2f} "
-            f"({chance}{f', corrected for {tests} tests' if tests > 1 else ''})"
-        ]
+        if tests > 1:
+            chance += f", corrected for {tests} tests"
+        measure = "partial correlation" if held else "correlation"
+        why = [f"their {measure} is {found.strength:.2f} ({chance})"]
         if found.incomplete:
             why.append(
                 f"{percent(found.incomplete)} lack one of these values; leaving them out can also relate the two"
@@ -149,6 +145,17 @@ class GraphAudit:
             why=why,
             help=f"the graph may lack the edge `{first} -> {second}`, or a hidden cause `{first} <-> {second}`",
         )
+
+
+def _contradicted(tested: dict[Implication, Dependence]) -> list[tuple[Implication, Dependence]]:
+    """The strongest first, with p-values by Holm's correction."""
+    broken, corrected = [], 0.0
+    for rank, (each, found) in enumerate(sorted(tested.items(), key=lambda item: item[1].p_value)):
+        corrected = max(corrected, found.p_value * (len(tested) - rank))
+        matters = found.strength >= LEAST_STRENGTH and found.covariance >= LEAST_COVARIANCE
+        if corrected < FALSE_ALARM_RATE and matters:
+            broken.append((each, found._replace(p_value=corrected)))
+    return sorted(broken, key=lambda item: -item[1].strength)
 
 
 def _pair(implied: Implication) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 import fairspec
 from fairspec.causal.criteria import judge_on_graph
-from fairspec.causal.equations import cancelling_equations
+from fairspec.causal.intervention import cancelling_equations
 from fairspec.causal.structure import Structure
 
 RACE = "protected race { Black, White }\n"

@@ -11,9 +11,7 @@ from causal_models import NODES, Model, is_independent, triples
 from small_specs import checked, seeds
 
 import fairspec
-from fairspec.causal.implications import implications
-from fairspec.causal.independence import separations
-from fairspec.causal.selection import among_kept
+from fairspec.causal.independence import among_kept, implications, separations
 from fairspec.causal.structure import Structure
 from fairspec.checker.causes import Causes
 from fairspec.model.claims import DECISION

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairspec.catalog.expression import walk
-from fairspec.causal.worlds import indicator
+from fairspec.causal.intervention import indicator
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.classes import Function as Function

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from fairspec.causal.selection import among_kept
+from fairspec.causal.independence import among_kept
 from fairspec.causal.structure import Structure
 from fairspec.diagnostics.wording import code_listing, counted, percent
 from fairspec.evaluator.individuals.columns import Floats

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from fairspec.causal.worlds import indicator
+from fairspec.causal.intervention import indicator
 from fairspec.data.variables import UnusableColumnError
 from fairspec.evaluator.individuals.columns import Floats, variable_in
 from fairspec.model.spec import NodeValue, Spec

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairspec.catalog.expression import Expression, walk
-from fairspec.causal.worlds import work_out
+from fairspec.causal.intervention import work_out
 from fairspec.evaluator.individuals.columns import Floats, computed
 from fairspec.evaluator.individuals.counterfactual.nodes import World
 from fairspec.model.spec import Equation, NodeValue

@@ -9,9 +9,18 @@ from functools import partial
 from random import Random
 from typing import NamedTuple
 
-from fairspec.catalog.expression import ARITHMETIC, walk
-from fairspec.causal.selection import where_clauses
-from fairspec.causal.worlds import UNNAMED, Intervention, Membership, Move, indicator, telling_values, work_out
+from fairspec.causal.independence import where_clauses
+from fairspec.causal.intervention import (
+    UNNAMED,
+    GroupChange,
+    Intervention,
+    Membership,
+    arithmetic,
+    boundary_values,
+    indicator,
+    work_out,
+)
+from fairspec.causal.roles import Task, decision_columns, labels_of
 from fairspec.model.conditions import (
     ColumnPair,
     Condition,
@@ -27,7 +36,7 @@ from fairspec.model.conditions import (
     holds,
     tests_in,
 )
-from fairspec.model.spec import NodeValue
+from fairspec.model.spec import NodeValue, Score
 from fairspec.model.values import Value, number_value, value_of
 
 State = Fraction | str | Membership
@@ -39,54 +48,61 @@ _SCALES = ((1, 1), (1, 10), (3, 1), (10, 1), (100, 1), (10_000, 1), (10**9, 1))
 _YES_OR_NO: list[State] = [Fraction(0), Fraction(1)]
 
 
-class Individual(NamedTuple):
+class Counterexample(NamedTuple):
     actual: dict[str, State]
     changed: dict[str, State]
 
 
-def find_individual(change: Intervention, moves: Sequence[Move]) -> Individual | None:
+def find_counterexample(change: Intervention, task: Task, promising: Sequence[GroupChange]) -> Counterexample | None:
     """One whom `where` keeps, and whose score stays in its declared range if the search meets any such.
 
-    `moves` are the changes of group that are worth trying, where the algebra knows them.
+    `promising` are the changes of group that are worth trying, where the algebra knows them.
     """
-    score, fallback = change.spec.score, None
-    for found in _Search(change, moves).individuals():
-        scores = [world.get(score.name) for world in found] if score else []
-        low, high = score.extent if score and score.extent else (None, None)
-        if low is None or high is None or all(low <= each <= high for each in scores if isinstance(each, Fraction)):
+    fallback = None
+    for found in _Search(change, task, promising).counterexamples():
+        if _is_in_range(found, task.score):
             return found
         fallback = fallback or found
     return fallback
 
 
+def _is_in_range(found: Counterexample, score: Score | None) -> bool:
+    if score is None or score.extent is None:
+        return True
+    low, high = score.extent
+    scores = [world.get(score.name) for world in found]
+    return all(low <= each <= high for each in scores if isinstance(each, Fraction))
+
+
+def _decision_rule(change: Intervention, task: Task) -> Condition | None:
+    """The decision's condition, if the target is the decision and that condition is all that makes it."""
+    decision, graph = task.decision, change.graph
+    if decision is None or change.target != decision.name or change.target in change.equations:
+        return None
+    parents = set(change.structure.dag.pred[change.target]).intersection(graph.nodes)
+    return decision.condition if parents == set(map(graph.node, decision_columns(task))) else None
+
+
 class _Search:
-    def __init__(self, change: Intervention, moves: Sequence[Move]) -> None:
+    def __init__(self, change: Intervention, task: Task, promising: Sequence[GroupChange]) -> None:
         self._change, self._random, self._steps = change, Random(0), 0
-        decision, graph = change.spec.decision, change.graph
-        self._tests = list(tests_in(decision.condition)) if decision else []
-        reads = {graph.node(test.column) for test in self._tests}
-        reads |= {graph.node(test.other) for test in self._tests if isinstance(test, ColumnPair)}
-        parents = set(change.structure.dag.pred[change.target]).intersection(graph.nodes)
-        is_rule = decision and change.target == decision.name and reads == parents
-        self._rule = decision.condition if decision and is_rule and change.target not in change.equations else None
+        self._labels = {label.name: label.condition for label in labels_of(change.spec)}
+        self._rule = _decision_rule(change, task)
         self._choices = {node: self._choices_of(node) for node in change.order}
         self._where = [clause for clause in where_clauses(change.spec) if all(map(self._can_tell, tests_in(clause)))]
         self._where_on: dict[str, list[Condition]] = {}
         """The clauses that read one node alone."""
         for clause in self._where:
             if len(columns := columns_in(clause)) == 1:
-                self._where_on.setdefault(str(graph.node(columns[0])), []).append(clause)
+                self._where_on.setdefault(str(change.graph.node(columns[0])), []).append(clause)
         self._kept_states = {node: self._kept_states_of(node) for node in self._where_on}
-        possible = [set(self._choices[source]) for source in change.sources]
-        self._moves = [
-            move
-            for move in moves
-            if all(groups in each for world in move for groups, each in zip(world, possible, strict=True))
-        ]
-        parts = sum(1 for each in change.equations.values() for _ in walk(each.expression))
-        self._cost = len(change.order) + parts
+        self._group_changes = [pair for pair in promising if all(map(self._is_possible, pair))]
+        self._cost = len(change.order) + change.equation_size
 
-    def individuals(self) -> Iterator[Individual]:
+    def _is_possible(self, groups: tuple[Membership, ...]) -> bool:
+        return all(each in self._choices[source] for source, each in zip(self._change.sources, groups, strict=True))
+
+    def counterexamples(self) -> Iterator[Counterexample]:
         if not all(self._choices[source] for source in self._change.sources):
             return
         for attempt in range(_MOST_PEOPLE):
@@ -94,49 +110,52 @@ class _Search:
                 return
             with suppress(ArithmeticError, ValueError):
                 person = self._draw(attempt)
-                found = self._live(person)
+                found = self._simulate(person)
                 if self._rule and not self._differs(found):
                     found = self._near_threshold(person, found, self._draw(attempt + 3))
                 if self._differs(found) and self._meets(self._where, found.actual):
                     yield found
 
-    def _differs(self, found: Individual) -> bool:
+    def _differs(self, found: Counterexample) -> bool:
         return found.actual[self._change.target] != found.changed[self._change.target]
 
-    def _near_threshold(self, person: Person, found: Individual, other: Person) -> Individual:
+    def _near_threshold(self, person: Person, found: Counterexample, other: Person) -> Counterexample:
         """Halve the way to someone who gets the other decision, since a small effect shows only near the line."""
         target = self._change.target
         other = other | {node: person[node] for node, choices in self._choices.items() if choices == _YES_OR_NO}
         side, far = found.actual[target], _between(person, other, Fraction(1))
-        if (found := self._live(far)).actual[target] == side:
+        found = self._simulate(far)
+        if found.actual[target] == side:
             return found
         for _ in range(90):
             middle = _between(person, far, Fraction(1, 2))
-            if self._differs(found := self._live(middle)) or self._steps > _MOST_STEPS:
+            found = self._simulate(middle)
+            if self._differs(found) or self._steps > _MOST_STEPS:
                 break
-            person, far = (middle, far) if found.actual[target] == side else (person, middle)
+            if found.actual[target] == side:
+                person = middle
+            else:
+                far = middle
         return found
 
     def _choices_of(self, node: str) -> list[State]:
         if node in self._change.attributes:
             return list(self._change.possible_memberships(node))
-        tests = [test for test in self._tests if self._rule and self._change.graph.node(test.column) == node]
-        values = [value for test in tests for value in telling_values(test)]
-        values += map(value_of, self._change.mentioned.get(node, ()))
+        in_rule = tests_in(self._rule) if self._rule else ()
+        tests = [test for test in in_rule if self._change.graph.node(test.column) == node]
+        values = [*boundary_values(tests), *map(value_of, self._change.mentioned.get(node, ()))]
         choices = list(map(_state_of, values))
-        labels = [each.name for each in (self._change.spec.outcome, self._change.spec.decision) if each]
         if any(isinstance(each, str) for each in choices):
             return [*choices, UNNAMED[0]]
-        if node in labels or any(isinstance(test, Truth) for test in tests):
+        if node in self._labels or any(isinstance(test, Truth) for test in tests):
             return _YES_OR_NO
         return [*choices, *_YES_OR_NO] if choices else []
 
     def _can_tell(self, test: Test) -> bool:
         """Whether a person's states say how a test of `where` comes out. Any other clause is taken to keep them."""
         change = self._change
-        labels = {each.name: each.condition for each in (change.spec.outcome, change.spec.decision) if each}
         for node in map(change.graph.node, columns_in(test)):
-            if node not in self._choices or not isinstance(labels.get(node, Truth(node)), Truth):
+            if node not in self._choices or not isinstance(self._labels.get(node, Truth(node)), Truth):
                 return False
             if any(each.groups for each in change.attributes.get(node, ())) and not isinstance(test, InGroups):
                 return False
@@ -147,7 +166,7 @@ class _Search:
     def _kept_states_of(self, node: str) -> list[State]:
         """Some states that `where` lets the node have, since a random one is seldom among them."""
         clauses = self._where_on[node]
-        values = [value for clause in clauses for test in tests_in(clause) for value in telling_values(test)]
+        values = boundary_values(test for clause in clauses for test in tests_in(clause))
         values += map(value_of, "01")
         states = list(map(_state_of, values))
         if attributes := self._change.attributes.get(node):
@@ -169,10 +188,10 @@ class _Search:
         scale, parts = _SCALES[attempt % len(_SCALES)]
         person: Person = {}
         for node, choices in self._choices.items():
-            if choices:
-                first, second = (
-                    self._random.sample(choices, 2) if attempt and choices[1:] else (choices[0], choices[-1])
-                )
+            if attempt and len(choices) > 1:
+                first, second = self._random.sample(choices, 2)
+            elif choices:
+                first, second = choices[0], choices[-1]
             else:
                 least = -scale * parts if attempt >= len(_SCALES) else 0
                 first, second = (Fraction(self._random.randint(least, scale * parts), parts) for _ in range(2))
@@ -184,13 +203,13 @@ class _Search:
     def _one_change(self, person: Person, attempt: int) -> Person:
         """Groups of which only one changes, since changes of two attributes can undo each other."""
         sources = self._change.sources
-        if self._moves and attempt % 2:
-            before, after = self._random.sample(self._random.choice(self._moves), 2)
+        if self._group_changes and attempt % 2:
+            before, after = self._random.sample(self._random.choice(self._group_changes), 2)
             return dict(zip(sources, zip(before, after, strict=True), strict=True))
         moving = sources[attempt // 2 % len(sources)]
         return {source: (person[source][0], person[source][0]) for source in sources if source != moving}
 
-    def _live(self, person: Person) -> Individual:
+    def _simulate(self, person: Person) -> Counterexample:
         change = self._change
         self._steps += self._cost
         actual: dict[str, State] = {}
@@ -205,7 +224,7 @@ class _Search:
                     changed[node] = self._state(node, changed, person[node][1])
             if actual[node] != changed[node]:
                 moved.add(node)
-        return Individual(actual, changed)
+        return Counterexample(actual, changed)
 
     def _state(self, node: str, world: dict[str, State], drawn: State) -> State:
         if equation := self._change.equations.get(node):
@@ -264,7 +283,7 @@ def _leaf(world: dict[str, State], part: NodeValue | Fraction) -> Fraction:
 
 
 def _apply(symbol: str, *operands: Fraction) -> Fraction:
-    value: Fraction = abs(operands[0]) if symbol == "abs" else ARITHMETIC[symbol](*operands)
+    value: Fraction = arithmetic(symbol, *operands)
     if value.numerator.bit_length() + value.denominator.bit_length() > _MOST_BITS:
         raise OverflowError
     return value
