@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fairspec.diagnostics import Diagnostic as Diagnostic
     from fairspec.diagnostics import FairspecError as FairspecError
     from fairspec.diagnostics import SpecError as SpecError
-    from fairspec.evaluator.individuals.sensitivity.monitor import Monitor as Monitor
+    from fairspec.evaluator.individuals.monitor import Monitor as Monitor
     from fairspec.language.loading import load as load
     from fairspec.language.loading import parse as parse
     from fairspec.model.spec import Spec as Spec
@@ -41,7 +41,7 @@ _HOMES = {
     "TradeoffResult": "api.frontier",
     "tradeoff": "api.frontier",
     "VerdictError": "api.verdict",
-    "Monitor": "evaluator.individuals.sensitivity.monitor",
+    "Monitor": "evaluator.individuals.monitor",
     "DataError": "diagnostics",
     "Diagnostic": "diagnostics",
     "FairspecError": "diagnostics",

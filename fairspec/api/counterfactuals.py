@@ -13,9 +13,9 @@ from fairspec.data.options import ReadOptions
 from fairspec.data.people import People
 from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.individuals.counterfactual.mechanisms import Mechanisms
-from fairspec.evaluator.individuals.counterfactual.moves import Moves
-from fairspec.evaluator.individuals.counterfactual.nodes import NotIdentifiedError
+from fairspec.evaluator.individuals.equations import NotIdentifiedError
+from fairspec.evaluator.individuals.mechanisms import CounterfactualRows as Moves
+from fairspec.evaluator.individuals.mechanisms import Mechanisms
 from fairspec.evaluator.individuals.model import graph_inputs
 from fairspec.language.loading import load
 from fairspec.model.claims import Counterfactual

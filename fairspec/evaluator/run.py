@@ -49,8 +49,7 @@ def count_and_judge(
 
         audit = GraphAudit(spec, spec.graph)
     if for_rows := list(filter(is_for_rows, spec.requirements)):
-        from fairspec.evaluator.individuals.results import audited, few_neighbours
-        from fairspec.evaluator.individuals.run import Audits
+        from fairspec.evaluator.individuals.run import Audits, audited, few_neighbours
 
         audits = Audits(spec, for_rows, scoring.model if scoring else None)
 

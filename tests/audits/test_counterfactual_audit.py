@@ -55,7 +55,7 @@ def test_a_score_alone_is_judged_by_its_mean_change_and_batches_change_nothing(m
     data = simulate()
     true = sum((simulate(race=to).s - data.s).abs() for to in "ab").mean()
     whole = judged(spec_of(more=""), data)
-    monkeypatch.setattr("fairspec.evaluator.individuals.counterfactual.judging.BATCH_ROWS", 999)
+    monkeypatch.setattr("fairspec.evaluator.individuals.counterfactual.BATCH_ROWS", 999)
     assert whole.value == pytest.approx(true, rel=0.04)
     assert judged(spec_of(more=""), data).value == pytest.approx(whole.value)
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fairspec
-from fairspec.evaluator.individuals import individual, neighbours
+from fairspec.evaluator.individuals import neighbours
 
 
 def judged(data, rule, head="score s"):
@@ -40,8 +40,8 @@ def brute_force(frame, distance, within):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_agrees_with_every_pair(seed, monkeypatch, tmp_path):
-    monkeypatch.setattr(individual, "BATCH", 16)
-    monkeypatch.setattr(neighbours, "_PAIRS", 32)
+    monkeypatch.setattr(neighbours, "BATCH", 16)
+    monkeypatch.setattr(neighbours, "WIDEST_SEARCH", 32)
     random = np.random.default_rng(seed)
     size = int(random.integers(1, 130))
     frame = pd.DataFrame({name: random.normal(size=size).round(random.choice([0, 1, 12])) for name in "ab"}).assign(

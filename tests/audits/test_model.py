@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import fairspec
+from fairspec.causal.roles import Task
 from fairspec.evaluator.individuals import model as model_module
 from fairspec.evaluator.individuals.model import Model
 
@@ -27,6 +28,10 @@ def logistic(frame):
     return 1 / (1 + np.exp(-frame.x - frame.z))
 
 
+def model_of(spec, predictor):
+    return Model.of(spec, Task.of(spec), predictor)
+
+
 def rules(result):
     return {each.rule for each in result.diagnostics}
 
@@ -34,7 +39,7 @@ def rules(result):
 def test_an_estimator_gives_the_probability_of_the_positive_class(people):
     spec = fairspec.parse(HEAD + "score s\noutcome y = status == approved")
     fitted = LogisticRegression().fit(people[["z", "x"]], np.where(people.s > 0.5, "approved", "refused"))
-    model = Model(spec, fitted)
+    model = model_of(spec, fitted)
     assert model.inputs == ("z", "x")
     assert model.scores(people) == pytest.approx(fitted.predict_proba(people[["z", "x"]])[:, 0])
 
@@ -42,7 +47,7 @@ def test_an_estimator_gives_the_probability_of_the_positive_class(people):
 def test_a_regressor_gives_its_prediction_in_batches(people, monkeypatch):
     monkeypatch.setattr(model_module, "BATCH_ROWS", 64)
     fitted, sizes = LinearRegression().fit(people[["x", "z"]], people.s), []
-    model = Model(
+    model = model_of(
         fairspec.parse(HEAD + "score s in any"), lambda frame: sizes.append(len(frame)) or fitted.predict(frame)
     )
     assert model.scores(people) == pytest.approx(fitted.predict(people[["x", "z"]]))
@@ -50,7 +55,7 @@ def test_a_regressor_gives_its_prediction_in_batches(people, monkeypatch):
 
 
 def test_decisions_follow_the_whole_condition(people):
-    model = Model(fairspec.parse(HEAD + "score s\ndecision d = s < 0.3 or (s > 0.6 and not sex == F)"), logistic)
+    model = model_of(fairspec.parse(HEAD + "score s\ndecision d = s < 0.3 or (s > 0.6 and not sex == F)"), logistic)
     expected = (people.s < 0.3) | ((people.s > 0.6) & (people.sex != "F"))
     assert list(model.decisions(people.s.to_numpy(), people)) == list(expected)
 
@@ -148,7 +153,7 @@ def test_the_spec_decides_which_class_is_positive(people, condition, positive):
     )
 
     def scores(model, extent):
-        return Model(fairspec.parse(f"score p {extent}\noutcome y = {condition}"), model).scores(people)
+        return model_of(fairspec.parse(f"score p {extent}\noutcome y = {condition}"), model).scores(people)
 
     assert scores(linear, "") == pytest.approx(linear.predict_proba(inputs)[:, positive - 1])
     assert scores(linear, "in any") == pytest.approx(linear.decision_function(inputs) * (1 if positive == 2 else -1))
@@ -160,7 +165,7 @@ def test_the_spec_decides_which_class_is_positive(people, condition, positive):
 def test_a_class_that_the_spec_does_not_name_is_not_guessed(people):
     fitted = LogisticRegression().fit(people[["x"]], np.where(people.s > 0.5, 2, 1))
     with pytest.raises(fairspec.DataError, match="which of the model's classes"):
-        Model(fairspec.parse("score p\noutcome y"), fitted)
+        model_of(fairspec.parse("score p\noutcome y"), fitted)
 
 
 def test_a_classifier_keeps_its_own_threshold(people):

@@ -38,9 +38,9 @@ CONSTANTS = {
     "Characters in a field": "data.limits.MAX_FIELD",
     "Empty cells among a sheet's filled ones": "data.limits.MAX_EMPTY_CELLS",
     "Rows brought back from Spark": "data.limits.MAX_SPARK_ROWS",
-    "Groups in a counterfactual audit": "evaluator.individuals.counterfactual.moves.MOST_GROUPS",
-    "Terms in a fitted equation": "evaluator.individuals.counterfactual.fitted.MOST_TERMS",
-    "Categories of a model's input": "evaluator.individuals.sensitivity.inputs.MOST_CATEGORIES",
+    "Groups in a counterfactual audit": "evaluator.individuals.mechanisms.MOST_GROUPS",
+    "Terms in a fitted equation": "evaluator.individuals.equations.MOST_TERMS",
+    "Categories of a model's input": "evaluator.individuals.inputs.MOST_CATEGORIES",
     "Groups with their own threshold": "optimize.on_data.MOST_GROUPS",
     "Tolerances": "optimize.question.MOST_TOLERANCES",
 }

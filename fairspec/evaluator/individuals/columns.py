@@ -1,24 +1,21 @@
 """The spec's conditions and equations, on whole columns."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairspec.catalog.expression import ARITHMETIC, COMPARISONS, Apply, Expression, Number, Operation
+from fairspec.catalog.expression import COMPARISONS, Expression, walk
+from fairspec.causal.intervention import arithmetic, work_out
 from fairspec.data.tally import text_of
-from fairspec.data.variables import Floats as Floats
-from fairspec.data.variables import Variable, of_numbers, of_texts
+from fairspec.data.variables import Floats, Variable, of_numbers, of_texts
 from fairspec.model.conditions import ColumnPair, Condition, Logic, Ordered
 from fairspec.model.missing import missing_rule
 from fairspec.model.spec import NodeValue, Spec
 from fairspec.model.values import Value, value_of
-
-
-def effective_size(spec: Spec, weight: Floats) -> float:
-    return float(weight.sum() ** 2 / (weight**2).sum() if spec.weight and spec.weight.sampling else weight.sum())
 
 
 def variable_in(spec: Spec, name: str, column: "pd.Series[Any]") -> Variable:
@@ -27,9 +24,8 @@ def variable_in(spec: Spec, name: str, column: "pd.Series[Any]") -> Variable:
     if stored == np.float64:
         return of_numbers(column.to_numpy(float, na_value=np.nan), rule)
     places, distinct = pd.factorize(column.astype("float32") if stored == np.float16 else column)
-    own = (
-        np.asarray(distinct, stored) if isinstance(stored, np.dtype) and stored.kind in "iuf" else np.asarray(distinct)
-    )
+    number_type = stored if isinstance(stored, np.dtype) and stored.kind in "iuf" else None
+    own = np.asarray(distinct, number_type)
     if own.dtype.kind in "iuf":
         # By way of its shortest decimal, so that a 32-bit 0.3 is 0.3.
         widened = (own.astype(str) if own.dtype.kind == "f" else own).astype(float)
@@ -48,8 +44,10 @@ def holds_in(condition: Condition, column: Callable[[str], "pd.Series[Any]"]) ->
     match condition:
         case Logic(connective, operands):
             first, *others = (holds_in(each, column) for each in operands)
-            if connective in ("and", "or"):
-                return reduce(np.minimum if connective == "and" else np.maximum, others, first)
+            if connective == "and":
+                return reduce(np.minimum, others, first)
+            if connective == "or":
+                return reduce(np.maximum, others, first)
             return 1 - first if connective == "not" else np.array(first == 0.5, dtype=float)
         case ColumnPair(name, symbol, other):
             left, right = column(name), column(other)
@@ -62,12 +60,10 @@ def holds_in(condition: Condition, column: Callable[[str], "pd.Series[Any]"]) ->
 
 def computed(expression: Expression, node_value: Callable[[NodeValue], Floats]) -> Any:
     """The right-hand side of an equation."""
-    match expression:
-        case Number(value):
-            return float(value)
-        case Operation(symbol, left, right):
-            return ARITHMETIC[symbol](computed(left, node_value), computed(right, node_value))
-        case Apply(_, operand):
-            return abs(computed(operand, node_value))
-    assert isinstance(expression, NodeValue)
-    return node_value(expression)
+    return work_out(
+        expression, lambda part: float(part) if isinstance(part, Fraction) else node_value(part), arithmetic
+    )
+
+
+def nodes_in(expression: Expression) -> set[str]:
+    return {part.node for part in walk(expression) if isinstance(part, NodeValue)}

@@ -7,43 +7,42 @@ import numpy as np
 import pandas as pd
 
 from fairspec.data.people import People
-from fairspec.data.variables import UnusableColumnError, neither
+from fairspec.data.variables import Floats, UnusableColumnError, neither
 from fairspec.diagnostics.wording import code_listing, counted, exact
 from fairspec.evaluator.individuals.columns import variable_in
-from fairspec.evaluator.individuals.finding import AuditFinding
-from fairspec.evaluator.individuals.neighbours import BATCH, Index
-from fairspec.evaluator.individuals.reach import (
+from fairspec.evaluator.individuals.neighbours import (
     Axis,
-    Floats,
     Integers,
+    NeighbourTree,
+    batches,
     equal_only,
     exact_sum,
     within_deviations,
     within_gap,
 )
+from fairspec.evaluator.individuals.result import AuditResult
 from fairspec.evaluator.report import Part
 from fairspec.model.claims import Individual
-from fairspec.model.spec import Requirement, Spec
+from fairspec.model.spec import Spec
 from fairspec.model.values import backticked
 from fairspec.table.judge import Verdict
 
 WORST_PAIRS = 5
 
 
-def audit(spec: Spec, requirement: Requirement, people: People, model: object = None) -> AuditFinding:
-    (claim,) = requirement.claims
-    assert isinstance(claim, Individual)
+def audit_individuals(spec: Spec, claim: Individual, people: People) -> AuditResult:
     if absent := [name for name in claim.columns if name in people.absent]:
-        return AuditFinding("inconclusive", f"the data has no column {code_listing(absent, 'or')}")
-    treatment, noun = (people.decision, "decision") if people.score is None else (people.score, "score")
+        return AuditResult("inconclusive", f"the data has no column {code_listing(absent, 'or')}")
+    has_score = people.score is not None
+    treatment = people.score if has_score else people.decision
     assert treatment is not None
     counts = (people.weight > 0) & ~np.isnan(treatment)
     if not counts.any():
-        return AuditFinding("inconclusive", "nobody has a score")
+        return AuditResult("inconclusive", "nobody has a score")
     try:
         read = {name: _read(spec, name, people.columns[name][counts]) for name in claim.columns}
     except UnusableColumnError as error:
-        return AuditFinding("inconclusive", str(error))
+        return AuditResult("inconclusive", str(error))
     treatment, weight, numbers = treatment[counts], people.weight[counts], people.row[counts]
     known = {name: ~np.isnan(values) for name, (values, _) in read.items()}
     whole = np.flatnonzero(np.logical_and.reduce(list(known.values())))
@@ -56,13 +55,13 @@ def audit(spec: Spec, requirement: Requirement, people: People, model: object = 
         if others:
             labels = pd.DataFrame({name: read[name][0][whole] for name in others})
             axes.append(equal_only(labels.groupby(others).ngroup().to_numpy().astype(np.int64)))
-        index = Index(axes)
-        wronged, pairs = _compare(index, treatment[whole], claim.within)
+        tree = NeighbourTree(axes)
+        wronged, pairs = _compare(tree, treatment[whole], claim.within)
         is_wronged[whole[wronged]] = True
-        is_compared[whole] = index.has_neighbour(known=wronged)
+        is_compared[whole] = tree.has_neighbour(known=wronged)
         for low, high, gap in pairs:
             first, second = sorted(numbers[whole[[low, high]]].tolist())
-            differ = f"their scores differ by {gap:.6g}" if noun == "score" else "their decisions differ"
+            differ = f"their scores differ by {gap:.6g}" if has_score else "their decisions differ"
             words = f"data rows {first:,} and {second:,} are close, and {differ}"
             parts.append(Part(words=words, value=gap, rows=(first, second)))
 
@@ -71,7 +70,7 @@ def audit(spec: Spec, requirement: Requirement, people: People, model: object = 
     if is_wronged.any() and abs(share - claim.excepted) < 1e-12:
         is_over = exact_sum(weight[is_wronged]) > claim.excepted * exact_sum(weight)
     verdict: Verdict = "fail" if is_over else "pass"
-    differs = f"whose score differs by more than {exact(claim.within)}" if noun == "score" else "with another decision"
+    differs = f"whose score differs by more than {exact(claim.within)}" if has_score else "with another decision"
     weighted = " by weight" if (weight != 1).any() else ""
     found = f"{int(is_wronged.sum()):,} of {counted(len(weight), 'row')} ({share * 100:.3g}%{weighted})"
     summary = f"{found} have a close neighbour {differs}"
@@ -81,13 +80,24 @@ def audit(spec: Spec, requirement: Requirement, people: People, model: object = 
         tests = " and ".join(f"{backticked(name)} is not missing" for name in lacking)
         summary += f", but {counted(len(weight) - len(whole), 'row')} with no {code_listing(lacking, 'or')}"
         summary += f" could not be compared; to judge only the others, add `where {tests}`"
-    rules = [f"within {exact(claim.distance)} standard deviations on {code_listing(numeric)}"] * bool(numeric)
-    rules += [f"equal on {code_listing(others)}"] * bool(others)
-    assumption = f"rows are alike when they are {', and '.join(rules)}"
-    finding = AuditFinding(
-        verdict, summary, share, float(claim.excepted), parts=tuple(parts), assumptions=(assumption,)
+    return AuditResult(
+        verdict,
+        summary,
+        value=share,
+        limit=float(claim.excepted),
+        parts=tuple(parts),
+        assumptions=(_likeness(claim, numeric, others),),
+        coverage=float(weight[is_compared].sum() / weight.sum()),
     )
-    return finding._replace(coverage=float(weight[is_compared].sum() / weight.sum()))
+
+
+def _likeness(claim: Individual, numeric: list[str], categories: list[str]) -> str:
+    rules = []
+    if numeric:
+        rules.append(f"within {exact(claim.distance)} standard deviations on {code_listing(numeric)}")
+    if categories:
+        rules.append(f"equal on {code_listing(categories)}")
+    return f"rows are alike when they are {', and '.join(rules)}"
 
 
 def _read(spec: Spec, name: str, column: "pd.Series[Any]") -> tuple[Floats, bool]:
@@ -107,40 +117,38 @@ def _numeric_axis(values: Floats, weight: Floats, known: Any, whole: Integers, d
     return axis._replace(rank=axis.rank[(np.cumsum(known) - 1)[whole]])
 
 
-def _compare(index: Index, scores: Floats, within: Fraction) -> tuple[Integers, list[tuple[int, int, float]]]:
+def _compare(tree: NeighbourTree, scores: Floats, within: Fraction) -> tuple[Integers, list[tuple[int, int, float]]]:
     """The rows that have a neighbour more than `within` away in score, and the worst pairs."""
     level, first, last, _ = within_gap(scores, within)
     top = len(last) - 1
 
-    def neighbours(levels: Integers, rows: Integers, least: Integers) -> Integers:
-        peaks, batches = index.peaks(levels), (slice(at, at + BATCH) for at in range(0, len(rows) + 1, BATCH))
-        return np.concatenate([index.search(peaks, rows[each], least[each], highest=False) for each in batches])
-
-    above = neighbours(level, index.order, last[level[index.order]] + 1)
-    lower, higher = index.order[above >= 0], above[above >= 0]
+    above = tree.any_above(level, tree.order, last[level[tree.order]] + 1)
+    lower, higher = tree.order[above >= 0], above[above >= 0]
     is_wronged = np.zeros(len(scores), bool)
     is_wronged[lower] = True
     # Only a row that has a neighbour above it can be the one below another.
     downwards = np.where(is_wronged, top - level, -1)
     is_wronged[higher] = True
-    rest = index.order[~is_wronged[index.order]]
-    is_wronged[rest[neighbours(downwards, rest, top - first[level[rest]] + 1) >= 0]] = True
-    return np.flatnonzero(is_wronged), _worst(index, scores, level, lower, higher)
+    rest = tree.order[~is_wronged[tree.order]]
+    is_wronged[rest[tree.any_above(downwards, rest, top - first[level[rest]] + 1) >= 0]] = True
+    return np.flatnonzero(is_wronged), _worst(tree, scores, level, lower, higher)
 
 
 def _worst(
-    index: Index, scores: Floats, level: Integers, lower: Integers, higher: Integers
+    tree: NeighbourTree, scores: Floats, level: Integers, lower: Integers, higher: Integers
 ) -> list[tuple[int, int, float]]:
     """The rows that are furthest below a neighbour, each with that neighbour. `higher` has one for each of `lower`."""
-    peaks, distinct = index.peaks(level), np.unique(scores)
+    if not len(lower):
+        return []
+    peaks, distinct = tree.peaks(level), np.unique(scores)
     gaps = scores[higher] - scores[lower]
     widest = np.argsort(-gaps, kind="stable")[:WORST_PAIRS]
     # A few rows from all over set a high bar early, which ends most later searches near the root.
     few = np.arange(0, len(lower), len(lower) // 256 + 1)
-    for batch in (few, *np.split(np.arange(len(lower)), range(BATCH, len(lower), BATCH))) if len(lower) else ():
+    for batch in (few, *batches(np.arange(len(lower)))):
         bar = gaps[widest[-1]]
         least = np.maximum(np.searchsorted(distinct, scores[lower[batch]] + bar, "right"), level[higher[batch]] + 1)
-        found = index.search(peaks, lower[batch], least, highest=True)
+        found = tree.search(peaks, lower[batch], least, highest=True)
         better = batch[found >= 0]
         higher[better] = found[found >= 0]
         gaps[better] = scores[higher[better]] - scores[lower[better]]

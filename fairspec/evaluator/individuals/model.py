@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairspec.catalog.expression import walk
+from fairspec.catalog.metrics import RATE
 from fairspec.causal.intervention import indicator
-from fairspec.diagnostics import DataError, diagnose
+from fairspec.causal.roles import Task, decision_columns, model_nodes
+from fairspec.data.people import People
+from fairspec.data.variables import Floats
+from fairspec.diagnostics import DataError, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.individuals.classes import Function as Function
-from fairspec.evaluator.individuals.classes import (
-    classes_of,
-    dividing,
-    labelling_function,
-    positive_classes,
-    scoring_function,
-)
-from fairspec.evaluator.individuals.columns import Floats, by_value, computed, holds_in
-from fairspec.model.conditions import Ordered, columns_in, group_of
-from fairspec.model.spec import NodeValue, Spec
+from fairspec.evaluator.individuals.columns import by_value, computed, holds_in, nodes_in
+from fairspec.model.conditions import Ordered, Truth, UnfitValueError, columns_in, group_of
+from fairspec.model.spec import Equation, Graph, Label, NodeValue, Score, Spec
 from fairspec.model.values import Value, fold, value_of
-
-if TYPE_CHECKING:
-    from fairspec.data.people import People
 
 BATCH_ROWS = 100_000
 _COMPARED_ROWS = 10_000
+
+Function = Callable[[pd.DataFrame], Any]
 
 
 class Model:
@@ -39,40 +34,37 @@ class Model:
     `gradient` takes the same frame, and gives for each row the slope of the score along each input.
     """
 
-    def __init__(
-        self, spec: Spec, model: object, gradient: Function | None = None, inputs: Sequence[str] | None = None
-    ) -> None:
-        self.spec, self.gradient = spec, gradient
-        self.graph_inputs = graph_inputs(spec)
-        self.inputs: tuple[str, ...] = tuple(map(str, inputs or getattr(model, "feature_names_in_", self.graph_inputs)))
-        """The columns that the model takes, in its order: those it was fitted on, else its parents in the graph."""
-        self._model, self._function, self._gives_booleans = model, scoring_function(model, spec), False
+    def __init__(self, task: Task, model: object, inputs: Sequence[str], gradient: Function | None = None) -> None:
+        self.task, self.gradient = task, gradient
+        self.inputs = tuple(map(str, inputs))
+        """The columns that the model takes, in its order."""
+        self._model, self._function = model, _scoring_function(model, task)
+        self._gives_booleans = False
 
     @classmethod
-    def from_equations(cls, spec: Spec) -> Model | None:
+    def of(cls, spec: Spec, task: Task, model: object, gradient: Function | None = None) -> Model:
+        """Its inputs are those that it was fitted on, or else its parents in the graph."""
+        return cls(task, model, getattr(model, "feature_names_in_", graph_inputs(spec, task)), gradient)
+
+    @classmethod
+    def from_equation(cls, spec: Spec, task: Task) -> Model | None:
         """The model that the score's own equation defines, if it has one and that uses only data."""
-        graph = spec.graph
-        node = graph.node(spec.score.name) if graph and spec.score else None
-        equation = next((each for each in graph.equations if each.node == node), None) if graph else None
-        if graph is None or equation is None:
+        equation = score_equation(spec.graph, task) if spec.graph else None
+        if spec.graph is None or equation is None or nodes_in(equation.expression).intersection(spec.graph.latents):
             return None
-        if any(isinstance(part, NodeValue) and part.node in graph.latents for part in walk(equation.expression)):
-            return None
-        return cls(
-            spec, lambda frame: computed(equation.expression, partial(_node_value, spec, frame)) + np.zeros(len(frame))
-        )
+
+        def scores(frame: pd.DataFrame) -> Any:
+            return computed(equation.expression, partial(_node_value, spec, frame)) + np.zeros(len(frame))
+
+        return cls.of(spec, task, scores)
 
     def scores(self, frame: pd.DataFrame) -> Floats:
         """One for each row. `frame` may hold other columns besides the inputs."""
         inputs = frame if tuple(frame.columns) == self.inputs else frame[list(self.inputs)]
         if len(inputs) <= BATCH_ROWS:
             return self._called(self._function, inputs)
-        return np.concatenate(
-            [
-                self._called(self._function, inputs.iloc[at : at + BATCH_ROWS])
-                for at in range(0, len(inputs), BATCH_ROWS)
-            ]
-        )
+        batches = (inputs.iloc[at : at + BATCH_ROWS] for at in range(0, len(inputs), BATCH_ROWS))
+        return np.concatenate([self._called(self._function, batch) for batch in batches])
 
     def scores_where_possible(self, frame: pd.DataFrame) -> Floats:
         """NaN for the rows that lack an input, if the model cannot take those."""
@@ -88,24 +80,22 @@ class Model:
 
     @property
     def decides_by_score(self) -> bool:
-        score, decision = self.spec.score, self.spec.decision
-        return bool(score and decision and fold(score.column) in map(fold, columns_in(decision.condition)))
+        score = self.task.score
+        return score is not None and fold(score.column) in map(fold, decision_columns(self.task))
 
     @property
-    def reading(self) -> str:
+    def class_note(self) -> str:
         """Words for which classes are positive, where that does not go without saying."""
-        classes = classes_of(self._model)
-        if not classes or self._function == getattr(self._model, "predict", None):
+        if not _classes_of(self._model) or self._function == getattr(self._model, "predict", None):
             return ""
-        positive = [
-            str(each) for each, is_it in zip(classes, positive_classes(classes, self.spec), strict=True) if is_it
-        ]
-        is_plain = all(value_of(each).truth for each in positive)
-        return "" if is_plain else f"by the spec, the positive class is {code_listing(positive, 'or')}"
+        positive = [str(each) for each in _positive_classes(self._model, self.task)]
+        if all(value_of(each).truth for each in positive):
+            return ""
+        return f"by the spec, the positive class is {code_listing(positive, 'or')}"
 
     def decisions(self, scores: Floats, frame: pd.DataFrame) -> Floats:
         """1 or 0 for each row: the spec's condition on these scores or, if it has none, what the model predicts."""
-        score, decision = self.spec.score, self.spec.decision
+        score, decision = self.task.score, self.task.decision
         if score and decision and self.decides_by_score:
             levels = {float(rank): level.text for rank, level in enumerate(score.levels, 1)}
             columns = {fold(str(name)): frame[name] for name in frame.columns}
@@ -114,38 +104,39 @@ class Model:
         condition = decision.condition if decision and not score else None
         limit = condition.limit.number if isinstance(condition, Ordered) else None
         cuts_a_probability = limit is not None and 0 < limit < 1
-        if hasattr(self._model, "predict") and classes_of(self._model) and not cuts_a_probability:
-            return self._called(labelling_function(self._model, self.spec), frame[list(self.inputs)])
+        if hasattr(self._model, "predict") and _classes_of(self._model) and not cuts_a_probability:
+            return self._called(_labelling_function(self._model, self.task), frame[list(self.inputs)])
         if condition is None or self._gives_booleans:
             return np.array(scores > 0.5, dtype=float)
         return self._as_decision_column(scores, is_cut=limit is not None)
 
     def _as_decision_column(self, outputs: Floats, is_cut: bool) -> Floats:
         """With no score, what the model gives stands for the column that the decision reads, or is a probability."""
-        decision, distinct = self.spec.decision, np.unique(outputs)
+        decision, distinct = self.task.decision, np.unique(outputs)
         assert decision is not None
         are_probabilities = bool(((outputs >= 0) & (outputs <= 1)).all())
-        if is_cut and not (np.isin(distinct, (0, 1)).all() and not dividing(decision, (0, 1))):
+        are_zero_or_one = np.isin(distinct, (0, 1)).all()
+        if is_cut and (not are_zero_or_one or _divided_by(decision, (0, 1))):
             return np.array(holds_in(decision.condition, lambda _: pd.Series(outputs)) == 1, dtype=float)
         values = np.union1d(distinct, (0, 1)) if are_probabilities else distinct
-        if not (are_probabilities and len(values) > 2) and (found := dividing(decision, values.tolist())):
+        if not (are_probabilities and len(values) > 2) and (found := _divided_by(decision, values.tolist())):
             return np.array(found, dtype=float)[np.searchsorted(values, outputs)]
         if are_probabilities:
             return np.array(outputs > 0.5, dtype=float)
         advice = "add `score NAME in any`, and a threshold, as in `decision approved = NAME >= 600`"
-        raise DataError(
-            diagnose("model", "the model gives neither decisions nor probabilities", decision.span, help=advice)
-        )
+        raise model_error("the model gives neither decisions nor probabilities", decision.span, help=advice)
 
     @staticmethod
     def differs(scores: Floats, recorded: Floats) -> Any:
         """For each row, by more than rounding. Scores are often saved rounded."""
         known = recorded[~np.isnan(recorded)]
-        return np.abs(scores - recorded) > max(0.00501, 0.01 * float(np.std(known)) if len(known) else 0)
+        deviation = float(np.std(known)) if len(known) else 0
+        return np.abs(scores - recorded) > max(0.00501, 0.01 * deviation)
 
     def mismatch(self, people: People, exactly: bool = False) -> str | None:
         """How the model fails to reproduce the data's own scores or decisions: in a sample, or in any row at all."""
-        rows = np.arange(0, len(people.row), 1 if exactly else max(1, len(people.row) // _COMPARED_ROWS))
+        step = 1 if exactly else max(1, len(people.row) // _COMPARED_ROWS)
+        rows = np.arange(0, len(people.row), step)
         if not people.columns[list(self.inputs)].notna().all(axis="columns").any() and not exactly:
             return None
         scores = self.scores_where_possible(people.columns.iloc[rows])
@@ -159,9 +150,8 @@ class Model:
             checks.append(("decisions", differing, 0.01 if checks else 0.001))
         for what, differing, slack in checks:
             if np.mean(differing) > (0 if exactly else slack):
-                return (
-                    f"its {what} differ from the data's in {int(differing.sum()):,} of the {len(rows):,} rows compared"
-                )
+                count = int(differing.sum())
+                return f"its {what} differ from the data's in {count:,} of the {len(rows):,} rows compared"
         return None
 
     def _called(self, function: Function, inputs: pd.DataFrame) -> Floats:
@@ -175,13 +165,21 @@ class Model:
                 f"{type(failure).__name__}: {failure}",
                 f"it was given the columns {code_listing(self.inputs, most=20)}",
             ]
-            raise DataError(diagnose("model", "the model failed", why=why)) from failure
+            raise model_error("the model failed", why=why) from failure
         if scores.shape not in ((len(inputs),), (len(inputs), 1)):
             message = f"the model gave an array of shape {scores.shape} for {len(inputs):,} rows"
-            raise DataError(diagnose("model", message, help="return one score for each row"))
+            raise model_error(message, help="return one score for each row")
         if not np.isfinite(scores).all():
-            raise DataError(diagnose("model", "the model gave a score that is missing or infinite"))
+            raise model_error("the model gave a score that is missing or infinite")
         return scores.ravel()
+
+
+def model_error(message: str, span: Span | None = None, **details: Any) -> DataError:
+    return DataError(diagnose("model", message, span, **details))
+
+
+def lacks_inputs(absent: Sequence[str]) -> str:
+    return f"the model takes {code_listing(absent)}, which the data lacks"
 
 
 def _in_order(results: Any, index: pd.Index) -> Any:
@@ -194,20 +192,25 @@ def _in_order(results: Any, index: pd.Index) -> Any:
     if is_counted and not is_reordered:
         return results
     message = "the model's results are not labelled as its rows were"
-    raise DataError(diagnose("model", message, help="return them in the rows' order, as an array"))
+    raise model_error(message, help="return them in the rows' order, as an array")
 
 
-def graph_inputs(spec: Spec) -> tuple[str, ...]:
+def graph_inputs(spec: Spec, task: Task | None = None) -> tuple[str, ...]:
     """The columns of the parents of the score, or else of the decision, that are not latent."""
-    graph = spec.graph
-    nodes = [graph.node(each.name) for each in (spec.score, spec.decision) if each] if graph else []
-    target = next(filter(None, nodes), None)
-    parents = (
-        [edge.cause for edge in graph.edges if edge.effect == target and edge.cause not in graph.latents]
-        if graph
-        else []
-    )
-    return tuple(spec.column_behind(parent) for parent in parents)
+    if (graph := spec.graph) is None:
+        return ()
+    parents = model_parents(graph, task or Task.of(spec))
+    return tuple(spec.column_behind(parent) for parent in parents if parent not in graph.latents)
+
+
+def model_parents(graph: Graph, task: Task) -> list[str]:
+    targets = model_nodes(task, graph)[:1]
+    return [edge.cause for edge in graph.edges if edge.effect in targets]
+
+
+def score_equation(graph: Graph, task: Task) -> Equation | None:
+    node = graph.node(task.score.name) if task.score else None
+    return next((each for each in graph.equations if each.node == node), None)
 
 
 def _node_value(spec: Spec, frame: pd.DataFrame, part: NodeValue) -> Floats:
@@ -218,8 +221,89 @@ def _node_value(spec: Spec, frame: pd.DataFrame, part: NodeValue) -> Floats:
     attribute = spec.attribute(name)
 
     def is_in_group(value: Value | None) -> bool:
-        return (
-            group_of(attribute.groups, value) == group if attribute and attribute.groups else value == value_of(group)
-        )
+        if attribute and attribute.groups:
+            return group_of(attribute.groups, value) == group
+        return value == value_of(group)
 
     return by_value(column, is_in_group)
+
+
+def _classes_of(model: Any) -> list[object]:
+    """Empty unless it is a classifier."""
+    return list(getattr(model, "classes_", (0, 1) if hasattr(model, "predict_proba") else ()))
+
+
+def _divided_by(label: Label | None, values: Sequence[object]) -> list[bool] | None:
+    """Whether the condition holds for each, if it reads one column and they could be that column's values."""
+    if label is None or len(columns_in(label.condition)) != 1:
+        return None
+    try:
+        results = holds_in(label.condition, lambda _: pd.Series(list(map(str, values)), dtype=object)).tolist()
+    except UnfitValueError:
+        return None
+    return [each == 1 for each in results] if set(results) == {0, 1} else None
+
+
+def _positive_classes(model: Any, task: Task) -> list[object]:
+    classes = _classes_of(model)
+    return list(compress(classes, _are_positive(classes, task)))
+
+
+def _are_positive(classes: Sequence[object], task: Task) -> list[bool]:
+    """A score predicts the outcome. With no score, the model may have been fitted to the decision instead."""
+    by_outcome, by_decision = _divided_by(task.outcome, classes), _divided_by(task.decision, classes)
+    if task.score and task.score.column in decision_columns(task):
+        by_decision = None
+    if by_outcome and by_decision and by_outcome != by_decision and not task.score:
+        # A bare column says only that yes is yes, which leaves the other condition to say what the classes are.
+        if task.outcome and isinstance(task.outcome.condition, Truth):
+            return by_decision
+        raise _unclear(classes, "the outcome and the decision each take a different one")
+    if named := by_outcome or by_decision:
+        return named
+    truths = [value_of(str(each)).truth for each in classes]
+    if truths not in ([False, True], [True, False]):
+        raise _unclear(classes, "neither the outcome nor the decision names one, and they are not yes and no")
+    return list(map(bool, truths))
+
+
+def _scoring_function(model: Any, task: Task) -> Function:
+    classes, score = _classes_of(model), task.score
+    if not classes or _are_scores(classes, score):
+        if callable(function := getattr(model, "predict", model)):
+            return function  # type: ignore[no-any-return]
+        advice = "pass a fitted estimator or pipeline, or a function of a frame"
+        raise model_error(f"a `{type(model).__name__}` is not a model", help=advice)
+    positive = np.array(_are_positive(classes, task))
+    is_open = score is not None and score.extent is None
+    if is_open and hasattr(model, "decision_function") and positive.sum() == 1:
+        if len(classes) == 2:  # It rises towards the second class.
+            return lambda frame: np.asarray(model.decision_function(frame)) * (1 if positive[1] else -1)
+        return lambda frame: np.asarray(model.decision_function(frame))[:, positive]
+    if hasattr(model, "predict_proba") and (score is None or score.extent in (None, RATE)):
+        return lambda frame: np.asarray(model.predict_proba(frame))[:, positive].sum(axis=1).clip(0, 1)
+    if score is None:
+        return _labelling_function(model, task)
+    advice = "declare the score `in any`, or pass a function that gives scores on its scale"
+    raise model_error(f"the classifier gives no score in the range of `{score.name}`", score.span, help=advice)
+
+
+def _labelling_function(model: Any, task: Task) -> Function:
+    """Whether the classifier predicts a positive class. It may have a threshold of its own."""
+    positive = np.array(_positive_classes(model, task))
+    return lambda frame: np.isin(np.asarray(model.predict(frame)), positive)
+
+
+def _are_scores(classes: Sequence[object], score: Score | None) -> bool:
+    """As for a classifier of deciles."""
+    if score is None or score.extent is None or score.extent == RATE or len(classes) <= 2:
+        return False
+    low, high = score.extent
+    numbers = [value_of(str(each)).number for each in classes]
+    return all(each is not None and low <= each <= high for each in numbers)
+
+
+def _unclear(classes: Sequence[object], why: str) -> DataError:
+    message = f"cannot tell which of the model's classes is positive: {code_listing(map(str, classes), 'or')}"
+    advice = "name it, as in `outcome y = COLUMN == CLASS`, or pass a function that gives the probability of that class"
+    return model_error(message, why=why, help=advice)

@@ -1,65 +1,76 @@
-"""Runs the audits that a spec asks for."""
+"""Runs the audits of individuals that a spec asks for, and gives each as a requirement's result."""
 
-import math
-from importlib import import_module
-from statistics import NormalDist
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from fairspec.catalog.metrics import SCORE, N
+from fairspec.causal.roles import Task
+from fairspec.data.people import People
 from fairspec.diagnostics import Diagnostic, diagnose
-from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.individuals.columns import effective_size
-from fairspec.evaluator.individuals.finding import AuditFinding
-from fairspec.evaluator.individuals.model import Model
+from fairspec.diagnostics.wording import code_listing, percent
+from fairspec.evaluator.coverage import shortfall
+from fairspec.evaluator.individuals.counterfactual import audit_counterfactuals
+from fairspec.evaluator.individuals.model import Model, graph_inputs, lacks_inputs
+from fairspec.evaluator.individuals.result import AuditResult
+from fairspec.evaluator.individuals.sensitivity import audit_sensitivity
+from fairspec.evaluator.report import RequirementResult
+from fairspec.evaluator.requirements import unmeasured
 from fairspec.model.claims import Counterfactual, Individual, Sensitivity
 from fairspec.model.conditions import tests_in
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import fold
+from fairspec.stats.intervals import Intervals
+from fairspec.table.coverage import coverages
+from fairspec.table.table import approximate
 
-if TYPE_CHECKING:
-    from fairspec.data.people import People
-
-# Each is imported only if it is used: they need different libraries.
-_MODULES = {Counterfactual: "counterfactual", Individual: "individual", Sensitivity: "sensitivity"}
+_FEWEST_NEIGHBOURS = 0.1
 
 
 class Audits:
     def __init__(self, spec: Spec, requirements: list[Requirement], model: Model | None) -> None:
-        self._spec, self._claims = spec, [each.claims[0] for each in requirements]
-        self._model = model
+        self._spec, self.task, self._model = spec, Task.of(spec), model
+        self._claims = [each.claims[0] for each in requirements]
         self._uses_model = any(not isinstance(claim, Individual) for claim in self._claims)
 
     def columns(self) -> list[str]:
         """What the audits read from each row."""
-        spec, graph = self._spec, self._spec.graph
+        spec, graph, decision = self._spec, self._spec.graph, self.task.decision
         wanted = [column for claim in self._claims if isinstance(claim, Individual) for column in claim.columns]
         if self._uses_model:
-            wanted += self._model.inputs if self._model else ()
-            wanted += [spec.column_behind(node) for node in graph.nodes if node not in graph.latents] if graph else []
-            wanted += [test.column for test in tests_in(spec.decision.condition)] if spec.decision else []
+            if self._model:
+                wanted += self._model.inputs
+            if graph:
+                wanted += [spec.column_behind(node) for node in graph.nodes if node not in graph.latents]
+            if decision:
+                wanted += [test.column for test in tests_in(decision.condition)]
         return list(dict.fromkeys(wanted))
 
-    def finding(self, requirement: Requirement, people: "People") -> AuditFinding:
-        claim, model = requirement.claims[0], self._model
-        if model is None and isinstance(claim, Sensitivity):
-            model = Model.from_equations(self._spec)
-        if model and not isinstance(claim, Individual) and (obstacle := self._obstacle(model, people, requirement)):
-            return AuditFinding("inconclusive", obstacle)
-        audit = import_module(f"fairspec.evaluator.individuals.{_MODULES[type(claim)]}").audit
-        finding: AuditFinding = audit(self._spec, requirement, people, model)
-        return finding
+    def run(self, requirement: Requirement, people: People) -> AuditResult:
+        spec, task, claim, model = self._spec, self.task, requirement.claims[0], self._model
+        if isinstance(claim, Individual):
+            from fairspec.evaluator.individuals.individual import audit_individuals  # scipy.spatial is slow to load.
 
-    def _obstacle(self, model: Model, people: "People", requirement: Requirement) -> str | None:
+            return audit_individuals(spec, claim, people)
+        if model is None and isinstance(claim, Sensitivity):
+            model = Model.from_equation(spec, task)
+        if model and (obstacle := self._obstacle(model, people, requirement)):
+            return AuditResult("inconclusive", obstacle)
+        if isinstance(claim, Sensitivity):
+            return audit_sensitivity(spec, claim, requirement.across, people, model)
+        assert isinstance(claim, Counterfactual)
+        return audit_counterfactuals(spec, task, claim, requirement.across, people, model)
+
+    def _obstacle(self, model: Model, people: People, requirement: Requirement) -> str | None:
         if not model.inputs:
             return "the model's inputs are not known: give them edges into the score or the decision in `causal { }`"
         if absent := [name for name in model.inputs if name in people.absent]:
-            return f"the model takes {code_listing(absent)}, which the data lacks"
-        stated = set(map(fold, model.graph_inputs))
+            return lacks_inputs(absent)
+        stated = set(map(fold, graph_inputs(self._spec, self.task)))
         unstated = [name for name in model.inputs if fold(name) not in stated]
         if unstated and isinstance(requirement.claims[0], Counterfactual):
             return f"the model takes {code_listing(unstated)}, which the graph does not give it"
         return None
 
-    def diagnostics(self, people: "People") -> list[Diagnostic]:
+    def diagnostics(self, people: People) -> list[Diagnostic]:
         model = self._model
         if not (model and self._uses_model and model.inputs and set(model.inputs).isdisjoint(people.absent)):
             return []
@@ -69,13 +80,40 @@ class Audits:
         return [diagnose("model-mismatch", "the model does not reproduce the data", why=difference, help=advice)]
 
 
-def interval(finding: AuditFinding, people: "People", spec: Spec, level: float) -> tuple[float, float] | None:
-    """Wilson's for a share, and the normal one for a mean. Both take the rows to be independent."""
-    if finding.value is None or finding.is_fitted:
-        return None
-    z, value = NormalDist().inv_cdf((1 + level) / 2), finding.value
-    if finding.standard_error is not None:
-        return max(value - z * finding.standard_error, 0), value + z * finding.standard_error
-    size = finding.size or effective_size(spec, people.weight)
-    middle, reach = value + z * z / 2 / size, z * math.sqrt(max(value * (1 - value), 0) / size + (z / 2 / size) ** 2)
-    return min(value, max((middle - reach) / (1 + z * z / size), 0)), min((middle + reach) / (1 + z * z / size), 1)
+def audited(audits: Audits, requirement: Requirement, people: People, intervals: Intervals) -> RequirementResult:
+    table, spec = intervals.table, intervals.table.spec
+    found = audits.run(requirement, people)
+    low, high = found.interval(spec, people.weight, float(intervals.level)) or (None, None)
+    verdict, reason, limit = found.verdict, found.summary, found.limit
+
+    read = SCORE if isinstance(requirement.claims[0], Individual) and audits.task.score else N
+    covered = [coverages(table, requirement, grouping, read, None) for grouping in requirement.across]
+    coverage = approximate(min(each[0].share for each in covered))
+    doubts = [doubt for each in covered if (doubt := shortfall(each, spec))]
+    if found.coverage is not None:
+        coverage *= found.coverage
+        if found.coverage < min(_FEWEST_NEIGHBOURS, float(spec.coverage_limit)):
+            doubts.append(f"only {percent(found.coverage)} of people have a close neighbour to be compared with")
+    if doubts and verdict == "pass":
+        verdict, reason = "inconclusive", f"{reason}, but {doubts[0]}"
+
+    is_unsettled = low is None or high is None or limit is None or low <= limit < high
+    if spec.confidence and verdict != "inconclusive" and is_unsettled:
+        doubt = "at this confidence, the data cannot tell that from the limit"
+        if found.is_fitted:
+            doubt = "`confidence` needs an interval, and a figure from fitted equations has none"
+        verdict, reason = "inconclusive", f"{reason}; {doubt}"
+    details = {"parts": found.parts, "assumptions": found.assumptions, "must_be": None if limit is None else "<="}
+    figures = {"value": found.value, "low": low, "high": high, "limit": limit, "coverage": coverage}
+    return unmeasured(requirement, verdict, reason).model_copy(update=details | figures)
+
+
+def few_neighbours(spec: Spec, requirement: Requirement, result: RequirementResult) -> Iterator[Diagnostic]:
+    share = result.coverage if result.value is not None else None
+    if isinstance(requirement.claims[0], Individual) and share is not None and share < spec.coverage_limit:
+        yield diagnose(
+            "few-neighbours",
+            f"only {percent(share)} of people were compared with a close neighbour",
+            requirement.span,
+            help="check that none of these columns is a time or an identifier, or allow a wider `distance`",
+        )

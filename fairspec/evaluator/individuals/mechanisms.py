@@ -1,34 +1,44 @@
-"""How each node answers a change of group, with every row's own noise kept as it was."""
+"""How each node answers a change of group, and the rows that this gives a model to score.
+
+Every row's own noise is kept as it was.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fairspec.causal.independence import among_kept
+from fairspec.causal.roles import Task, labels_of, results_of
 from fairspec.causal.structure import Structure
-from fairspec.diagnostics.wording import code_listing, counted, percent
-from fairspec.evaluator.individuals.columns import Floats
-from fairspec.evaluator.individuals.counterfactual.fitted import Fit
-from fairspec.evaluator.individuals.counterfactual.nodes import NotIdentifiedError, Values, World, observed
-from fairspec.evaluator.individuals.counterfactual.stated import (
+from fairspec.data.people import People
+from fairspec.data.variables import Floats
+from fairspec.diagnostics.wording import code_listing, counted, listing, percent
+from fairspec.evaluator.individuals.columns import nodes_in
+from fairspec.evaluator.individuals.equations import (
+    LinearFit,
+    NodeValues,
+    NotIdentifiedError,
+    Values,
     is_separable,
-    nodes_in,
+    observed,
     recovered,
     recoveries,
     right_side,
 )
 from fairspec.model.spec import Equation, Grouping, Spec
-
-if TYPE_CHECKING:
-    from fairspec.data.people import People
+from fairspec.model.values import fold, value_of
 
 ROUNDING = 1e-9
 """A change smaller than this share of the values is the error of floating point, and is no change."""
+
+Places = NDArray[np.intp]
+MOST_GROUPS = 200
 
 
 class Mechanisms:
@@ -40,11 +50,11 @@ class Mechanisms:
         self, spec: Spec, people: People, grouping: Grouping, outputs: Collection[str], held: Collection[str]
     ) -> None:
         assert spec.graph is not None
-        self.spec, self.graph, self.grouping = spec, spec.graph, grouping
+        self.spec, self.graph, self.grouping, self._task = spec, spec.graph, grouping, Task.of(spec)
         self._structure = structure = Structure.of(spec.graph)
         self.sources = {str(spec.graph.node(name)): name for name in grouping}
         stops = {*self.sources, *held}
-        self.reached = {node for source in self.sources for node in structure.effects(source, held)} - stops
+        self.reached = structure.downstream(self.sources, held)
         needed = set(outputs).union(*(structure.sources(node, stops) for node in outputs if node not in stops))
         # A row that lacks one of these has no counterfactual, whether or not a `where` drops it.
         self._kept = among_kept(spec, structure, missing_by_chance=needed)
@@ -52,18 +62,18 @@ class Mechanisms:
         self.exposed = [node for node in order if node in self.reached and node in needed]
         self._changing = {*self.sources, *self.exposed}
 
-        labels = {each.name for each in (spec.outcome, spec.decision) if each}
+        labels = {each.name for each in labels_of(spec)}
         absent = {node for node in self.graph.nodes if node not in labels and spec.column_behind(node) in people.absent}
         self._hidden = absent.union(self.graph.latents)
         self._equations = {each.node: each for each in self.graph.equations if each.node not in self.sources}
         # New rows have no score or outcome yet, so their equations recover a latent only as a last resort.
-        later = {each.name for each in (spec.score, spec.decision, spec.outcome, spec.continuous_outcome) if each}
+        later = {each.name for each in results_of(spec)}
         usable = (self._equations[n] for n in order if n in self._equations and (n in needed or n not in later))
         self._recoveries = recoveries(sorted(usable, key=lambda each: each.node in later), self._hidden)
         self._unknown = self._hidden - self._recoveries.keys()
 
         self.notes: list[str] = []
-        self._fits: dict[str, Fit] = {}
+        self._fits: dict[str, LinearFit] = {}
         self._standing_in: dict[str, set[str]] = {}
         self.actual = self.world_of(people)
         for node in self.exposed:
@@ -72,18 +82,18 @@ class Mechanisms:
             if structure.dag.pred[source]:
                 self.notes.append(f"`{source}` has causes of its own, which stay as they were when it is changed")
 
-    def world_of(self, people: People) -> World:
+    def world_of(self, people: People) -> NodeValues:
         def find(node: str) -> Values:
             if node in self._recoveries:
                 return recovered(node, self._recoveries[node], world) + np.zeros(len(people.weight))
-            return observed(self.spec, people, node)
+            return observed(self.spec, self._task, people, node)
 
-        world = World(find)
+        world = NodeValues(find)
         return world
 
-    def changed(self, actual: World, groups: dict[str, Values]) -> World:
+    def changed(self, actual: NodeValues, groups: dict[str, Values]) -> NodeValues:
         """`actual`, had the attributes been `groups`. NaN is a value that the row does not determine."""
-        world = World(actual.__getitem__)
+        world = NodeValues(actual.__getitem__)
         world.update(groups)
         for node in self.exposed:
             if fit := self._fits.get(node):
@@ -95,7 +105,7 @@ class Mechanisms:
             world[node] = without_rounding(actual.numbers(node), actual.numbers(node) + shift)
         return world
 
-    def noise(self, node: str, world: World) -> Floats:
+    def noise(self, node: str, world: NodeValues) -> Floats:
         """What is left of an exposed node when its causes are taken out. No change of group moves it."""
         if node in self._fits:
             return self._fits[node].noise(world)
@@ -161,7 +171,7 @@ class Mechanisms:
                 f"give `{node}` an equation"
             )
         parents = [self.sources.get(each, each) for each in known]
-        fit = self._fits[node] = Fit(node, parents, {*changing, *self.grouping}, self.actual, weight)
+        fit = self._fits[node] = LinearFit(node, parents, {*changing, *self.grouping}, self.actual, weight)
         self.is_fitted = True
         self.notes.append(_fitted_words(fit, [each for each in causes if each in self._unknown]))
 
@@ -207,9 +217,97 @@ def _misfit(values: Floats, expected: Floats, weight: Floats) -> float:
     return share if share >= 0.001 else 0
 
 
-def _fitted_words(fit: Fit, unknown: Sequence[str]) -> str:
+def _fitted_words(fit: LinearFit, unknown: Sequence[str]) -> str:
     noise = f"noise that includes {code_listing(unknown)}" if unknown else "noise"
     return (
         f"`{fit.node}` is taken to be linear in {code_listing(fit.parents)}, plus {noise} "
         f"(fitted on {counted(fit.rows, 'row')}, R² {fit.explained:.2f})"
     )
+
+
+class MovedRows(NamedTuple):
+    """`places` are those of the rows asked for that are not in `group` already."""
+
+    group: int
+    places: Places
+    frame: pd.DataFrame
+    is_determined: NDArray[np.bool_]
+
+
+class CounterfactualRows:
+    """People as they would be in each other group, in frames of the given `columns`.
+
+    `codes` has each row's place among the `groups`, or -1 if it has none.
+    """
+
+    def __init__(self, mechanisms: Mechanisms, people: People, columns: Sequence[str]) -> None:
+        self.mechanisms, self._people = mechanisms, people
+        spec, grouping = mechanisms.spec, mechanisms.grouping
+        self.codes = np.zeros(len(people.weight), dtype=np.intp)
+        self.groups: list[dict[str, str]] = [{}]
+        for name in grouping:
+            self._split_by(name, people.groups[name])
+        if not 2 <= len(self.groups) <= MOST_GROUPS:
+            count = "fewer than two" if len(self.groups) < 2 else f"more than {MOST_GROUPS}"
+            raise NotIdentifiedError(f"the data has {count} groups of {code_listing(grouping)}")
+        nodes = {fold(spec.column_behind(node)): node for node in (*mechanisms.sources, *mechanisms.exposed)}
+        self._nodes = {name: nodes.get(fold(name)) for name in columns}
+        self.notes: list[str] = []
+        self._donors = {source: self._donors_of(source) for source in mechanisms.sources}
+
+    def _split_by(self, name: str, values: pd.Categorical[str]) -> None:
+        levels, known = values.categories, (self.codes >= 0) & (values.codes >= 0)
+        places, pairs = pd.factorize((self.codes * len(levels) + values.codes)[known], sort=True)
+        self.groups = [self.groups[pair // len(levels)] | {name: str(levels[pair % len(levels)])} for pair in pairs]
+        self.codes = np.full(len(known), -1)
+        self.codes[known] = places
+
+    def _donors_of(self, source: str) -> list[int]:
+        """For each group, a row that has its commonest value: the model knows the data's values, not the spec's."""
+        column = self.mechanisms.spec.column_behind(source)
+        codes, distinct = pd.factorize(self._people.columns[column], use_na_sentinel=False)
+        donors, chosen = [], []
+        for place, group in enumerate(self.groups):
+            rows = np.flatnonzero(self.codes == place)
+            people = np.bincount(codes[rows], self._people.weight[rows] + 1e-300)
+            donors.append(int(rows[np.argmax(codes[rows] == people.argmax())]))
+            if len({value_of(str(distinct[code])) for code in np.flatnonzero(people).tolist()}) > 1:
+                chosen.append(f"`{distinct[int(people.argmax())]}` for {' * '.join(group.values())}")
+        if chosen and source in self._nodes.values():
+            self.notes.append(f"`{column}` is set to its commonest value in the new group: {listing(chosen)}")
+        return donors
+
+    def actual(self, rows: Places) -> pd.DataFrame:
+        return self._frame(rows, self.mechanisms.actual.among(rows), None)
+
+    def moved(self, rows: Places) -> Iterator[MovedRows]:
+        mechanisms = self.mechanisms
+        for group in range(len(self.groups)):
+            places = np.flatnonzero(self.codes[rows] != group)
+            if not len(places):
+                continue
+            groups: dict[str, Values] = {
+                name: values[np.full(len(places), self._donors[node][group])]
+                for name, values in self._people.groups.items()
+                if (node := mechanisms.graph.node(name)) in self._donors
+            }
+            world = mechanisms.changed(mechanisms.actual.among(rows[places]), groups)
+            yield MovedRows(group, places, self._frame(rows[places], world, group), self.is_whole(world, len(places)))
+
+    def is_whole(self, world: NodeValues, count: int) -> NDArray[np.bool_]:
+        """Which rows have a value in every column that the attributes reach."""
+        is_whole = np.ones(count, dtype=bool)
+        for node in set(self.mechanisms.exposed).intersection(self._nodes.values()):
+            is_whole &= ~np.isnan(world.numbers(node))
+        return is_whole
+
+    def _frame(self, rows: Places, world: NodeValues, group: int | None) -> pd.DataFrame:
+        def column(name: str, node: str | None) -> object:
+            if node is not None and node not in self._donors:
+                return world.numbers(node)
+            if node is None or group is None:
+                return self._people.columns[name].array.take(rows)
+            return self._people.columns[name].array.take(np.full(len(rows), self._donors[node][group]))
+
+        columns = {name: column(name, node) for name, node in self._nodes.items()}
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False)

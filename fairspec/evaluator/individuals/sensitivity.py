@@ -1,6 +1,7 @@
-"""Prediction sensitivity (Maughan, Ngong and Near, 2022), row by row."""
+"""Prediction sensitivity (Maughan, Ngong and Near, 2022): row by row, and as a requirement on a dataset."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -8,23 +9,36 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from fairspec.diagnostics import Record
-from fairspec.evaluator.individuals.model import Model
-from fairspec.evaluator.individuals.sensitivity.groups import GroupModel, chance, fit_groups
-from fairspec.evaluator.individuals.sensitivity.inputs import (
+from fairspec.data.people import People
+from fairspec.data.variables import Floats
+from fairspec.diagnostics import DataError, Record
+from fairspec.diagnostics.wording import exact, listing, percent
+from fairspec.evaluator.individuals.inputs import (
     MOST_CATEGORIES,
     Array,
-    Floats,
+    GroupModel,
     Input,
-    Number,
+    NumericInput,
     Trials,
     describe,
+    fit_groups,
+    logistic,
     unfit,
 )
+from fairspec.evaluator.individuals.model import Model
+from fairspec.evaluator.individuals.result import AuditResult
+from fairspec.evaluator.report import Part
+from fairspec.model.claims import Sensitivity
+from fairspec.model.spec import Grouping, Spec
+from fairspec.model.values import fold
+from fairspec.table.judge import Verdict
 
 TRIALS_AT_ONCE = 100_000
 MOST_CERTAIN = 2.0
 """In log odds, either side of a group's usual ones."""
+
+ROUNDING = 1e-12
+MOST_SHOWN = 5
 
 
 class Protected(NamedTuple):
@@ -57,7 +71,7 @@ class Measured(NamedTuple):
         return self.parts[self.worst_attribute(), np.arange(len(self.scores))]
 
 
-class Gauge(Record):
+class SensitivityModel(Record):
     """All that is learnt from the data: how each input is spread, and how the inputs predict each attribute."""
 
     inputs: Annotated[tuple[Input, ...], Field(min_length=1)]
@@ -67,9 +81,8 @@ class Gauge(Record):
     def _shapes_agree(self) -> Self:
         for model in self.attributes:
             expected = [(each.term_count, len(model.intercepts)) for each in self.inputs]
-            if [block.shape for block in model.blocks] != expected or len(model.usual_log_odds) != len(
-                model.intercepts
-            ):
+            shapes = [block.shape for block in model.blocks]
+            if shapes != expected or len(model.usual_log_odds) != len(model.intercepts):
                 raise ValueError("the coefficients do not match the inputs")
         return self
 
@@ -99,7 +112,7 @@ class Gauge(Record):
         slopes = self._given_slopes(model, columns, trials)
         # Only an input whose gradient is not known in every row has to be tried.
         unknown = ~slopes.all(axis=0)
-        widths = np.array([each.tried.shape[1] for each in trials]) * unknown
+        widths = np.where(unknown, [each.tried.shape[1] for each in trials], 0)
         edges = [1, *(1 + widths.cumsum()).tolist()]
         table, closeness = {}, np.zeros((count, edges[-1]))
         for each, trial, start, end in zip(self.inputs, trials, edges, edges[1:], strict=False):
@@ -138,7 +151,7 @@ class Gauge(Record):
             message = f"the gradient function gave shape {gradient.shape}, where {slopes.shape} was needed"
             raise unfit(message, "return a row for each row, and a column for each input")
         for place, (each, trial) in enumerate(paired):
-            if isinstance(each, Number) and not each.has_gaps:
+            if isinstance(each, NumericInput) and not each.has_gaps:
                 usable = np.isfinite(gradient[:, place]) & ~np.isnan(trial.own)
                 slopes[usable, place] = np.abs(gradient[usable, place]) * each.deviation
         return slopes
@@ -155,13 +168,83 @@ class Gauge(Record):
         ]
         widths = np.array([trial.tried.shape[1] for trial in trials])
         own = np.concatenate([effect[:, :1] for effect in effects], axis=1)
-        moves = np.concatenate([effect[:, 1:] for effect in effects], axis=1) - np.repeat(own, widths, axis=1)
+        shifts = np.concatenate([effect[:, 1:] for effect in effects], axis=1) - np.repeat(own, widths, axis=1)
         total = own.sum(axis=1, keepdims=True) + model.intercepts
         held = np.clip(total - model.usual_log_odds, -MOST_CERTAIN, MOST_CERTAIN) + model.usual_log_odds
-        change = np.maximum(*(np.abs(chance(start + moves) - chance(start)) for start in (total, held)))
+        change = np.maximum(*(np.abs(logistic(start + shifts) - logistic(start)) for start in (total, held)))
         closeness = np.concatenate([trial.closeness for trial in trials], axis=1)
         parts = np.maximum.reduceat(change * closeness[..., None], widths.cumsum() - widths, axis=1)
         parts[:, [each.name in model.own_inputs for each in self.inputs]] = 1
         parts *= slopes[..., None]
         worst: Floats = parts[np.arange(len(parts)), :, parts.sum(axis=1).argmax(axis=1)]
         return worst
+
+
+def audit_sensitivity(
+    spec: Spec, claim: Sensitivity, across: Sequence[Grouping], people: People, model: Model | None
+) -> AuditResult:
+    """The value is the share of people over the tolerance, for the attribute that is worst for each."""
+    if model is None:
+        return AuditResult("inconclusive", "it needs the model: pass `--model module:attribute`, or `model=` in Python")
+    used = np.flatnonzero(people.weight > 0)
+    frame, weight = people.columns[list(model.inputs)].iloc[used], people.weight[used]
+    protected, obstacles = [], []
+    for grouping in across:
+        each = _protected(spec, grouping, people, used, model)
+        if obstacle := each.obstacle():
+            obstacles.append(obstacle)
+        else:
+            protected.append(each)
+    if not protected:
+        return AuditResult("inconclusive", listing(obstacles))
+    try:
+        fitted = SensitivityModel.fit(frame, protected, weight)
+    except DataError as refusal:
+        return AuditResult("inconclusive", refusal.diagnostics[0].message)
+    parts = np.concatenate([batch.worst() for batch in fitted.batches(model, frame)])
+    sensitivity = parts.sum(axis=1)
+    over, flat = sensitivity > float(claim.within) + ROUNDING, np.isnan(sensitivity)
+    share, unknown = (Fraction(weight[rows].sum()) / Fraction(weight.sum()) for rows in (over, flat))
+    summary = f"{percent(share)} of people have a sensitivity over {exact(claim.within)}"
+    if not flat.all():
+        summary += f"; the highest is {np.nanmax(sensitivity):.3g}"
+    if share + unknown > claim.excepted and unknown:
+        obstacles.append(f"no single input moves the score of {percent(unknown)} of people, so theirs is not known")
+    verdict: Verdict = "pass"
+    if share > claim.excepted:
+        verdict = "fail"
+    elif obstacles:
+        verdict = "inconclusive"
+    is_undecided = verdict == "inconclusive"
+    worst = np.flatnonzero(over)[np.argsort(-sensitivity[over], kind="stable")[:MOST_SHOWN]]
+    rows = tuple(people.row[used[worst]].tolist())
+    breakdown = _inputs_responsible(model, parts[over], weight[over])
+    if rows:
+        words = f"the most sensitive {'rows are' if len(rows) > 1 else 'row is'} {listing(map(str, rows))}"
+        breakdown.append(Part(words=words, value=sensitivity[worst[0]], rows=rows))
+    return AuditResult(
+        verdict,
+        "; ".join(obstacles if is_undecided else [summary, *obstacles]),
+        value=None if is_undecided else float(share),
+        limit=float(claim.excepted),
+        parts=tuple(breakdown),
+        assumptions=("each input reveals the group by itself: a proxy made only by combining inputs is not seen",),
+    )
+
+
+def _protected(spec: Spec, grouping: Grouping, people: People, rows: Array, model: Model) -> Protected:
+    names = {fold(name) for attribute in grouping for name in (attribute, spec.column_of(attribute))}
+    groups = pd.DataFrame({attribute: people.groups[attribute] for attribute in grouping})
+    numbered = groups.groupby(list(grouping), observed=True).ngroup().fillna(-1).to_numpy(dtype=int)
+    own_inputs = tuple(name for name in model.inputs if fold(name) in names)
+    return Protected(" * ".join(grouping), own_inputs, numbered[rows])
+
+
+def _inputs_responsible(model: Model, parts: Floats, weight: Floats) -> list[Part]:
+    totals = weight @ parts
+    ranked = [place for place in np.argsort(-totals, kind="stable")[:MOST_SHOWN] if totals[place] > totals.sum() / 100]
+    shares = {model.inputs[place]: totals[place] / totals.sum() for place in ranked}
+    return [
+        Part(words=f"`{name}` accounts for {percent(share)} of their sensitivity", value=share)
+        for name, share in shares.items()
+    ]

@@ -1,4 +1,4 @@
-"""The two kinds of input, and the other values at which each is tried."""
+"""The inputs of a model, for prediction sensitivity: the values that each is tried at, and how they reveal groups."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,15 +9,19 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat
 
+from fairspec.data.variables import Floats
 from fairspec.diagnostics import DataError, Record, diagnose
 
-Floats = NDArray[np.float64]
 Array = NDArray[Any]
 
 STEPS = np.array([-np.inf, -1.5, -0.5, 0.5, 1.5, np.inf])
 """In standard deviations, and cut off at the range of the data. A tree is flat under any small step."""
 MOST_CATEGORIES = 200
 MOST_CODES = 16
+
+RIDGE = 1.0
+"""Keeps the coefficients finite when an input gives the group away."""
+ROWS_AT_ONCE = 20_000
 
 
 class Trials(NamedTuple):
@@ -32,7 +36,7 @@ def unfit(message: str, help: str = "") -> DataError:
     return DataError(diagnose("unfit-value", message, help=help))
 
 
-class Number(Record):
+class NumericInput(Record):
     kind: Literal["number"] = "number"
     name: str
     mean: FiniteFloat
@@ -62,9 +66,7 @@ class Number(Record):
             tried = np.tile(self.codes, (len(own), 1))
         else:
             start = np.where(gaps[:, None], round(self.mean) if self.whole else self.mean, column)
-            tried = np.minimum(
-                np.maximum(start + self.steps, np.minimum(start, self.low)), np.maximum(start, self.high)
-            )
+            tried = (start + self.steps).clip(np.minimum(start, self.low), np.maximum(start, self.high))
         distance = np.abs(tried - column) / self.deviation
         distance[gaps] = 1
         # A step that the range cuts short still counts as the shortest whole one, or a jump would look endless.
@@ -91,7 +93,7 @@ class Number(Record):
         return values.astype(np.int64) if is_integer else values
 
 
-class Category(Record):
+class CategoricalInput(Record):
     """`None` among the `levels` is a missing value. A value that is not among them has a negative code."""
 
     kind: Literal["category"] = "category"
@@ -138,11 +140,14 @@ class Category(Record):
         return pd.Categorical(pool[values], categories=categories, ordered=self.ordered)
 
 
-Input = Annotated[Number | Category, Field(discriminator="kind")]
+Input = Annotated[NumericInput | CategoricalInput, Field(discriminator="kind")]
 
 
-def describe(name: str, column: "pd.Series[Any]", weight: Floats) -> Number | Category:
-    """Text, a pandas category, and a number with at most two values are categories."""
+def describe(name: str, column: "pd.Series[Any]", weight: Floats) -> NumericInput | CategoricalInput:
+    """Text, a pandas category, and a number with at most two values are categories.
+
+    This goes by how the column is stored, and not by what it means, since the model is called with the same types.
+    """
     has_gaps, dtype = bool(column.isna().any()), column.dtype
     is_numeric = pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "decimal")
     if is_numeric and column.nunique() > 2:
@@ -151,7 +156,7 @@ def describe(name: str, column: "pd.Series[Any]", weight: Floats) -> Number | Ca
         values, weight = values[present], weight[present]
         mean, distinct = np.average(values, weights=weight), np.unique(values)
         whole = bool((distinct == np.round(distinct)).all())
-        return Number(
+        return NumericInput(
             name=name,
             mean=mean,
             deviation=np.sqrt(np.average((values - mean) ** 2, weights=weight)),
@@ -169,9 +174,9 @@ def describe(name: str, column: "pd.Series[Any]", weight: Floats) -> Number | Ca
         raise unfit(f"input `{name}` holds neither numbers nor text", advice)
     if len(levels) > MOST_CATEGORIES:
         raise unfit(f"input `{name}` has {len(levels):,} categories, and at most {MOST_CATEGORIES} are tried", advice)
-    return Category(
+    return CategoricalInput(
         name=name,
-        levels=(*levels, *[None] * has_gaps),
+        levels=(*levels, None) if has_gaps else tuple(levels),
         pandas_category=is_category,
         ordered=is_category and bool(column.cat.ordered),
     )
@@ -195,3 +200,77 @@ def numbers_in(name: str, values: Array) -> Floats:
     if np.isinf(numbers).any():
         raise unfit(f"`{name}` holds an infinite value")
     return numbers
+
+
+class GroupModel(Record):
+    """Predicts a protected attribute from the inputs: logistic, each group against the rest.
+
+    `coefficients` has, for each input, a row for each of its terms and a column for each group.
+
+    Of two groups only one is predicted, since the other's gradient is the same. `own_inputs` are the inputs that hold
+    the attribute itself. They stay out of the fit, where they would hide every proxy.
+    """
+
+    attribute: str
+    own_inputs: tuple[str, ...]
+    usual_log_odds: tuple[FiniteFloat, ...]
+    """Of each group, among everyone."""
+    intercepts: Annotated[tuple[FiniteFloat, ...], Field(min_length=1)]
+    coefficients: tuple[tuple[tuple[FiniteFloat, ...], ...], ...]
+
+    @cached_property
+    def blocks(self) -> list[Floats]:
+        return [np.array(block) for block in self.coefficients]
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+
+
+def fit_groups(
+    attribute: str,
+    own_inputs: Sequence[str],
+    inputs: Sequence[NumericInput | CategoricalInput],
+    encoded: Sequence[Array],
+    group: Array,
+    weight: Floats,
+) -> GroupModel:
+    """`group` numbers each row's group from 0, and is negative where it is missing."""
+    known = np.flatnonzero(group >= 0)
+    found = np.unique(group[known])
+    targets = found[1:] if len(found) == 2 else found
+    # The ridge must not outweigh the data when weights are shares, and not counts.
+    weight = weight / min(1, weight[known].mean())
+    edges = np.cumsum([1, *(each.term_count for each in inputs)])
+    ridge = np.diag([1e-9, *[RIDGE] * (edges[-1] - 1)])
+    fitted = np.zeros((edges[-1], len(targets)))
+
+    def terms(rows: Array) -> Floats:
+        blocks = [np.ones((len(rows), 1))]
+        for each, own in zip(inputs, encoded, strict=True):
+            block = each.terms(own[rows])
+            blocks.append(np.zeros_like(block) if each.name in own_inputs else block)
+        return np.hstack(blocks)
+
+    for _ in range(100):
+        slope, curvature = -ridge @ fitted, np.stack([ridge] * len(targets))
+        for start in range(0, len(known), ROWS_AT_ONCE):
+            rows = known[start : start + ROWS_AT_ONCE]
+            design, weights = terms(rows), weight[rows, None]
+            predicted = logistic(design @ fitted)
+            slope += design.T @ (weights * (np.equal.outer(group[rows], targets) - predicted))
+            for target, spread in enumerate((weights * predicted * (1 - predicted)).T):
+                curvature[target] += (design.T * spread) @ design
+        step = np.linalg.solve(curvature, slope.T[..., None])[..., 0].T
+        # Newton's method overshoots where the groups barely overlap, so long steps are shortened.
+        fitted += step / np.maximum(1, np.abs(step).max(axis=0) / 4)
+        if np.abs(step).max() < 1e-4:
+            break
+    sizes = np.bincount(group[known], weight[known])
+    return GroupModel(
+        attribute=attribute,
+        own_inputs=tuple(own_inputs),
+        usual_log_odds=np.log(sizes[targets] / (sizes.sum() - sizes[targets])).tolist(),
+        intercepts=fitted[0].tolist(),
+        coefficients=tuple(block.tolist() for block in np.split(fitted, edges[:-1])[1:]),
+    )
