@@ -9,7 +9,7 @@ from pydantic import PrivateAttr
 
 from fairspec.api.verdict import VerdictError
 from fairspec.data.options import ReadOptions
-from fairspec.data.sources.fingerprint import stamps_of
+from fairspec.data.sources.opening import stamps_of
 from fairspec.evaluator import run
 from fairspec.evaluator.evidence import Evidence
 from fairspec.evaluator.report import EvalReport

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, Row
+from fairspec.data.engines import Arrays, Dialect, Engine, QueryError
+from fairspec.data.engines import ResultRow as Row
 from fairspec.diagnostics import DataError, Record, diagnose
 from fairspec.model.values import fold
 

@@ -7,7 +7,7 @@ from functools import lru_cache, partial, reduce
 from operator import itemgetter, or_
 from typing import Any, Literal, NamedTuple
 
-from fairspec.data.engines import Row
+from fairspec.data.engines import ResultRow as Row
 from fairspec.data.limits import MAX_CELLS
 from fairspec.data.plan import Column, Plan
 from fairspec.data.query import Reading, counting_query

@@ -9,7 +9,7 @@ from fairspec.catalog.expression import BIN, Scope
 from fairspec.catalog.metrics import BASE_RATE, METRICS
 from fairspec.data.counting import Counts
 from fairspec.data.options import ReadOptions
-from fairspec.data.sources.fingerprint import Stamp, stamps_of
+from fairspec.data.sources.opening import Stamp, stamps_of
 from fairspec.model.spec import Spec
 from fairspec.stats.intervals import Intervals
 from fairspec.table.judge import is_judged

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fairspec.data.options import Gauge
 
-Row = dict[str, Any]
+ResultRow = dict[str, Any]
 Arrays = dict[str, Any]
 
 
@@ -34,11 +34,11 @@ class Engine(ABC):
     """Whether rows can be listed without sending them anywhere."""
 
     @abstractmethod
-    def rows(self, sql: str) -> list[Row]: ...
+    def rows(self, sql: str) -> list[ResultRow]: ...
 
     @abstractmethod
     def arrays(self, sql: str) -> Arrays:
         """For a long result that is not empty: a numpy array for each column. Only text may be null."""
 
-    def gauge(self) -> Gauge:
+    def progress(self) -> Gauge:
         return lambda: None

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import duckdb
 
-from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, Row
+from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, ResultRow
 from fairspec.data.options import Gauge
 from fairspec.diagnostics import DataError, diagnose
 
@@ -44,7 +44,7 @@ class DuckDB(Engine):
     def types_in(self, table: str) -> list[str]:
         return [row["column_type"] for row in self.rows(f"DESCRIBE FROM {table}")]
 
-    def rows(self, sql: str) -> list[Row]:
+    def rows(self, sql: str) -> list[ResultRow]:
         return self._run(sql, _rows_of)
 
     def arrays(self, sql: str) -> Arrays:
@@ -56,9 +56,14 @@ class DuckDB(Engine):
             for name, values in found.items()
         }
 
-    def gauge(self) -> Gauge:
+    def progress(self) -> Gauge:
         connection = self._connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
-        return lambda: percent / 100 if (percent := connection.query_progress()) > 0 else None
+
+        def share_done() -> float | None:
+            percent = connection.query_progress()
+            return percent / 100 if percent > 0 else None
+
+        return share_done
 
     def close(self) -> None:
         self._connection.close()
@@ -75,7 +80,7 @@ class DuckDB(Engine):
                     wait([running], timeout=0.05)
 
 
-def _rows_of(result: duckdb.DuckDBPyConnection) -> list[Row]:
+def _rows_of(result: duckdb.DuckDBPyConnection) -> list[ResultRow]:
     names = [description[0] for description in result.description]
     if any(str(description[1]).endswith("[]") for description in result.description):
         # A list with an entry for each row of the data is far too long for Python's own lists.

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tempfile import gettempdir
 from typing import Any
 
-from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, Row
+from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, ResultRow
 
 
 class Spark(Engine):
@@ -22,7 +22,7 @@ class Spark(Engine):
     def __init__(self, session: Any) -> None:
         self.session = session
 
-    def rows(self, sql: str) -> list[Row]:
+    def rows(self, sql: str) -> list[ResultRow]:
         with translated():
             return [row.asDict() for row in self.session.sql(sql).collect()]
 

@@ -1,30 +1,35 @@
-"""A pandas frame, or a dict of arrays. A column is converted only when a query reads it."""
+"""A pandas frame, a dict of arrays, or a statistics file. A column is converted only when a query reads it."""
 
+import struct
+import warnings
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairspec.data.engines.duck import DuckDB
+from fairspec.data.options import ReadOptions
 from fairspec.data.relation import Field, Relation, places_of, typed_field, unreadable
 
 _FLOATS = {2: "HALF", 4: "FLOAT", 8: "DOUBLE"}
+
+_STATISTICS_READERS = {
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".por": "read_por",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
 
 
 class Frame(Relation):
     engine: DuckDB
 
-    def __init__(
-        self, engine: DuckDB, frame: pd.DataFrame, wanted: Collection[str], decimal: str | None, path: str | None = None
-    ) -> None:
-        self.engine, self._frame, self.path, self.decimal = engine, frame, path, decimal or "."
-        # An index with no name is no column of the spec's, but it may be where a total has its label.
-        self._levels = [
-            level
-            for level, name in enumerate(frame.index.names)
-            if (name not in frame.columns if name else frame.index.get_level_values(level).dtype.kind == "O")
-        ]
+    def __init__(self, engine: DuckDB, frame: pd.DataFrame, wanted: Collection[str], path: str | None = None) -> None:
+        self.engine, self._frame, self.path = engine, frame, path
+        self._levels = [level for level in range(frame.index.nlevels) if _is_column(frame, level)]
         self.names = [*map(str, frame.columns), *(str(frame.index.names[level] or "") for level in self._levels)]
         self.most_rows = len(frame)
         self._wanted = {place for name in wanted for place in places_of(name, self.names)}
@@ -34,10 +39,11 @@ class Frame(Relation):
         self._converted |= {place: self._convert(place) for place in places if place not in self._converted}
         columns = {f"p{place}": self._converted[place][0] for place in places}
         view = self.engine.view_of(pd.DataFrame(columns or {"p": np.zeros(len(self._frame))}, copy=False))
-        types = {place: self._converted[place][1] for place in places}
-        return [
-            typed_field(f"p{place}", types[place]) if types[place] else Field(f"p{place}") for place in places
-        ], view
+        return [self._field(place) for place in places], view
+
+    def _field(self, place: int) -> Field:
+        _, sql_type = self._converted[place]
+        return typed_field(f"p{place}", sql_type) if sql_type else Field(f"p{place}")
 
     def column(self, place: int) -> Any:
         frame, width = self._frame, len(self._frame.columns)
@@ -84,6 +90,13 @@ class Frame(Relation):
         return str(value).replace(".", self.decimal) if pd.api.types.is_number(value) else str(value)
 
 
+def _is_column(frame: pd.DataFrame, level: int) -> bool:
+    """An index with no name is no column of the spec's, but it may be where a total has its label."""
+    if name := frame.index.names[level]:
+        return name not in frame.columns
+    return frame.index.get_level_values(level).dtype.kind == "O"
+
+
 def _without_number_categories(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Floats must keep their width, or a 32-bit 0.7 would be spelt as the double 0.699999988."""
     dtype = column.dtype
@@ -108,8 +121,37 @@ def frame_of(arrays: Mapping[Any, Any]) -> pd.DataFrame:
         lengths = ", ".join(f"`{name}` has {len(column):,}" for name, column in columns.items())
         raise unreadable(None, "the arrays have different lengths", why=lengths)
     indexed = {name: values.index for name, values in arrays.items() if isinstance(values, pd.Series)}
+    first = next(iter(indexed), None)
     for name, index in indexed.items():
-        if not index.equals(indexed[first := next(iter(indexed))]):
+        if not index.equals(indexed[first]):
             message = f"the series `{first}` and `{name}` have different indexes, so their rows may not match"
             raise unreadable(None, message, "join them in a frame, or pass `.to_numpy()` to match by position")
     return pd.DataFrame(columns, copy=False)
+
+
+def read_statistics_file(file: Path, path: str, suffix: str, options: ReadOptions) -> pd.DataFrame:
+    """From Stata, SPSS or SAS. A value that has a label is read as its label, which is what those programs show."""
+    if suffix == ".dta":
+        return _stata(file, path)
+    try:
+        import pyreadstat
+    except ImportError:
+        advice = "install the `stats` extra, or run `pip install pyreadstat`"
+        raise unreadable(path, f"reading a `{suffix}` file needs pyreadstat", advice) from None
+    # The file names its own encoding, though old ones may name it wrongly.
+    encoding = {} if options.encoding == "utf-8" or suffix == ".por" else {"encoding": options.encoding}
+    try:
+        frame, details = getattr(pyreadstat, _STATISTICS_READERS[suffix])(str(file), **encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise unreadable(path, f"the file is not a `{suffix}` file, or is damaged", why=str(error)) from None
+    labelled: pd.DataFrame = pyreadstat.set_value_labels(frame, details, formats_as_category=False)
+    return labelled
+
+
+def _stata(file: Path, path: str) -> pd.DataFrame:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return pd.read_stata(file, compression=None)
+    except (ValueError, struct.error, StopIteration, LookupError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise unreadable(path, "the file is not a Stata file, or is damaged", why=cause) from None

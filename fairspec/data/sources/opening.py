@@ -1,6 +1,7 @@
-"""From what a user hands over to a relation."""
+"""From what a user hands over to a relation, and to the files that it is read from."""
 
 import glob
+import hashlib
 import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -8,17 +9,25 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairspec.data.engines.duck import DuckDB
 from fairspec.data.options import ReadOptions
 from fairspec.data.relation import Origin, Relation, unreadable
 from fairspec.data.sources import columnar
 from fairspec.data.sources.delimited import Delimited
+from fairspec.data.sources.json_objects import JsonObjects
 from fairspec.data.sources.parquet import Parquet
 from fairspec.data.sources.pool import Pool
-from fairspec.data.sources.records import Records
-from fairspec.data.sources.staging import MARK, as_utf8, scratch, seekable, start_of
+from fairspec.data.sources.staging import (
+    BYTE_ORDER_MARK,
+    as_utf8,
+    scratch,
+    seekable,
+    start_of,
+    suffix_of,
+)
+from fairspec.diagnostics import DataError
 
 _SUFFIXES = {
     "Parquet": (".parquet", ".pq", ".parq"),
@@ -40,37 +49,35 @@ def opened(data: object, wanted: Iterable[str], options: ReadOptions) -> Iterato
             relation = _open_paths([os.fspath(each) for each in given], list(wanted), options, held)
         else:
             _refuse_options(None, "a frame", options)
-            relation = _open_frame(data, list(wanted), options.decimal, held)
+            relation = _open_frame(data, list(wanted), held)
+        relation.decimal = options.decimal or relation.decimal
         if options.watch:
-            options.watch(relation.engine.gauge())
+            options.watch(relation.engine.progress())
         yield relation
 
 
-def _open_frame(data: Any, wanted: Collection[str], decimal: str | None, held: ExitStack) -> Relation:
+def _open_frame(data: Any, wanted: Collection[str], held: ExitStack) -> Relation:
     def is_a(module: str, *kinds: str) -> bool:
         return module in sys.modules and isinstance(data, tuple(getattr(sys.modules[module], kind) for kind in kinds))
 
     if is_a("pyspark.sql", "DataFrame"):
         from fairspec.data.sources.spark import SparkFrame
 
-        return SparkFrame(data, held, decimal)
+        return SparkFrame(data, held)
     engine = held.enter_context(closing(DuckDB()))
     if is_a("pandas", "DataFrame") or isinstance(data, Mapping):
         from fairspec.data.sources.frame import Frame, frame_of
 
-        return Frame(engine, frame_of(data) if isinstance(data, Mapping) else data, wanted, decimal)
+        return Frame(engine, frame_of(data) if isinstance(data, Mapping) else data, wanted)
     if is_a("polars", "DataFrame", "LazyFrame"):
-        relation = columnar.from_polars(engine, data)
-    elif is_a("duckdb", "DuckDBPyRelation"):
-        relation = columnar.from_duckdb(engine, data)
-    elif is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader") or is_a("pyarrow.dataset", "Dataset"):
-        relation = columnar.from_arrow(engine, data)
-    else:
-        kind = f"{type(data).__module__.partition('.')[0]}.{type(data).__name__}".removeprefix("builtins.")
-        advice = "pass a path, a list of paths, a dict of arrays, or a pandas, polars, Arrow, DuckDB or Spark frame"
-        raise unreadable(None, f"cannot read a `{kind}` as data", advice)
-    relation.decimal = decimal or "."
-    return relation
+        return columnar.from_polars(engine, data)
+    if is_a("duckdb", "DuckDBPyRelation"):
+        return columnar.from_duckdb(engine, data)
+    if is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader") or is_a("pyarrow.dataset", "Dataset"):
+        return columnar.from_arrow(engine, data)
+    kind = f"{type(data).__module__.partition('.')[0]}.{type(data).__name__}".removeprefix("builtins.")
+    advice = "pass a path, a list of paths, a dict of arrays, or a pandas, polars, Arrow, DuckDB or Spark frame"
+    raise unreadable(None, f"cannot read a `{kind}` as data", advice)
 
 
 def _open_paths(paths: Sequence[str], wanted: Collection[str], options: ReadOptions, held: ExitStack) -> Relation:
@@ -97,37 +104,43 @@ def _open_path(
     engine: DuckDB, path: str, wanted: Collection[str], options: ReadOptions, held: ExitStack
 ) -> list[Relation]:
     if path != "-" and (Path(path).is_dir() or not Path(path).exists()):
-        files, root = parquet_parts(path)
+        files, root = _parquet_parts(path)
         _refuse_options(path, "Parquet", options)
         return [*Parquet(engine, files, path, root).by_schema()]
-    suffix = Path(path.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(path)
     if suffix in _NOT_READ:
         raise unreadable(path, f"cannot read `{suffix}` files", "save the data as CSV, Parquet, JSON Lines or Excel")
     file = seekable(path, held)
-    kind = next((kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes), "delimited text")
-    if not suffix:
-        start = b"".join(start_of(file).removeprefix(MARK).split())
-        kind = next((kind for kind, starts in _STARTS.items() if start.startswith(starts)), kind)
+    kind = _kind_of(file, suffix)
     _refuse_options(path, kind, options)
     if kind == "Parquet":
         return [Parquet(engine, [file], path)]
     if kind == "a statistics file":
-        from fairspec.data.sources.frame import Frame
-        from fairspec.data.sources.statistics import read_statistics_file
+        from fairspec.data.sources.frame import Frame, read_statistics_file
 
-        return [Frame(engine, read_statistics_file(file, path, suffix, options), wanted, options.decimal, path)]
+        return [Frame(engine, read_statistics_file(file, path, suffix, options), wanted, path)]
     if kind == "a workbook":
         from fairspec.data.sources.workbook import write_sheet
 
-        origin = write_sheet(file, path, () if options.columns else wanted, options, text := scratch(held))
+        text = scratch(held)
+        origin = write_sheet(file, path, () if options.columns else wanted, options, text)
         return [Delimited(engine, text, origin, wanted, replace(options, separator=","), held)]
     file = as_utf8(file, path, options.encoding, held)
     if kind == "JSON":
-        return [Records(engine, file, path, wanted, options.decimal, held)]
+        return [JsonObjects(engine, file, path, wanted, held)]
     return [Delimited(engine, file, Origin(path=path), wanted, options, held)]
 
 
-def parquet_parts(path: str) -> tuple[list[Path], Path]:
+def _kind_of(file: Path, suffix: str) -> str:
+    if suffix:
+        kinds = [kind for kind, suffixes in _SUFFIXES.items() if suffix in suffixes]
+    else:
+        start = b"".join(start_of(file).removeprefix(BYTE_ORDER_MARK).split())
+        kinds = [kind for kind, starts in _STARTS.items() if start.startswith(starts)]
+    return kinds[0] if kinds else "delimited text"
+
+
+def _parquet_parts(path: str) -> tuple[list[Path], Path]:
     """The Parquet files of a folder or a pattern, and the folder that they are all under."""
     if Path(path).is_dir():
         root, matches = Path(path), [Path(path)]
@@ -139,7 +152,9 @@ def parquet_parts(path: str) -> tuple[list[Path], Path]:
     if any(next(root.glob(log), None) for log in _TABLE_LOGS):
         message = "the folder is a table with a log, and may still hold deleted rows"
         raise unreadable(path, message, "read it as a table with Spark, or export it")
-    inside = {file for match in matches for file in (match.rglob("*") if match.is_dir() else [match])}
+    inside: set[Path] = set()
+    for match in matches:
+        inside.update(match.rglob("*") if match.is_dir() else [match])
     files = sorted(file for file in inside if file.is_file() and not any(map(_is_hidden, file.relative_to(root).parts)))
     parts = [file for file in files if file.suffix.lower() in _SUFFIXES["Parquet"] or start_of(file)[:4] == b"PAR1"]
     if not parts:
@@ -159,3 +174,37 @@ def _refuse_options(path: str | None, kind: str, options: ReadOptions) -> None:
         raise unreadable(path, f"--sheet does not apply to {kind}")
     if options.separator and kind != "delimited text":
         raise unreadable(path, f"--separator does not apply to {kind}")
+
+
+class Stamp(NamedTuple):
+    """A file as it stood at one time, so that a report can later give its hash."""
+
+    name: str
+    file: Path
+    size: int
+    changed: int
+
+    @classmethod
+    def of(cls, file: Path) -> "Stamp":
+        status = file.stat()
+        return cls(str(file), file.absolute(), status.st_size, status.st_mtime_ns)
+
+    def sha256(self) -> str:
+        with self.file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def stamps_of(data: object) -> tuple[Stamp, ...]:
+    """Empty unless all the data is in files that can be read again, as a frame or a pipe cannot."""
+    files: list[Path] = []
+    try:
+        for each in data if isinstance(data, list | tuple) else [data]:
+            if not isinstance(each, str | os.PathLike) or each == "-":
+                return ()
+            path = Path(each)
+            if path.exists() and not (path.is_file() or path.is_dir()):
+                return ()
+            files += [path] if path.is_file() else _parquet_parts(os.fspath(each))[0]
+        return tuple(map(Stamp.of, files))
+    except (DataError, OSError, ValueError):
+        return ()

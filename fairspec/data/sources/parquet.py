@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from fairspec.data.engines import QueryError, Row
+from fairspec.data.engines import QueryError, ResultRow
 from fairspec.data.engines.duck import DuckDB, file_literal, text_literal
 from fairspec.data.relation import Field, Relation, typed_field, unreadable
 
@@ -27,7 +27,7 @@ class Parquet(Relation):
             elements = engine.rows(f"SELECT * FROM parquet_schema({listed})")
         except QueryError as error:
             self.explain(error, ())
-        self._schemas: dict[str, list[Row]] = defaultdict(list)
+        self._schemas: dict[str, list[ResultRow]] = defaultdict(list)
         for element in elements:
             self._schemas[element.pop("file_name")].append(element)
         columns = list(_top_level(next(iter(self._schemas.values()))[1:]))
@@ -70,7 +70,7 @@ def _partitions(file: Path, root: Path) -> Iterator[tuple[str, str]]:
             yield unquote(key), "" if value == _NO_PARTITION else unquote(value)
 
 
-def _top_level(schema: list[Row]) -> Iterator[Row]:
+def _top_level(schema: list[ResultRow]) -> Iterator[ResultRow]:
     """The columns, with their names as the file has them. DuckDB's own are changed to keep twins apart."""
     nested = 0
     for element in schema:

@@ -1,6 +1,7 @@
 """Several files as one dataset. Their columns are matched by name."""
 
 from collections.abc import Collection, Sequence
+from itertools import product
 
 from fairspec.data.engines import QueryError
 from fairspec.data.relation import Field, Origin, Relation, places_of, selection, unreadable
@@ -17,14 +18,13 @@ class Pool(Relation):
         spellings = {fold(name): name for member in members for name in member.names}
         spellings |= {fold(name): name for name in wanted if fold(name) in spellings}
         # A column is listed as often as some file has it, so that twins are still compared.
-        self._columns = [
-            (name, twin)
-            for name in dict.fromkeys([*spellings.values(), *wanted])
-            for twin in range(max(len(places_of(name, member.names)) for member in members))
-        ]
+        self._columns: list[tuple[str, int]] = []
+        for name in dict.fromkeys([*spellings.values(), *wanted]):
+            twins = max(len(places_of(name, member.names)) for member in members)
+            self._columns += [(name, twin) for twin in range(twins)]
         self.names = [name for name, _ in self._columns]
-        for name in (name for name in wanted if name in self.names):
-            for member in (member for member in members if not places_of(name, member.names)):
+        for name, member in product(wanted, members):
+            if name in self.names and not places_of(name, member.names):
                 raise unreadable(member.path, f"the file has no column `{name}`, which others pooled with it have")
 
     @property

@@ -15,7 +15,8 @@ from fairspec.data.engines import QueryError
 from fairspec.data.engines.spark import Spark, start_session, translated
 from fairspec.data.options import ReadOptions
 from fairspec.data.relation import Field, Relation, typed_field, unreadable
-from fairspec.data.sources.titles import SEPARATORS, header_in
+from fairspec.data.sources.delimited import SEPARATORS, decimal_beside, header_in
+from fairspec.data.sources.staging import suffix_of, unknown_encoding
 from fairspec.diagnostics import DataError
 from fairspec.model.values import fold
 
@@ -23,9 +24,9 @@ _ROWS_IN_PARTITION = 1 << 33
 
 
 class SparkFrame(Relation):
-    def __init__(self, frame: Any, held: ExitStack, decimal: str | None, path: str | None = None) -> None:
+    def __init__(self, frame: Any, held: ExitStack, path: str | None = None) -> None:
         self.engine, self.path, self.names = Spark(frame.sparkSession), path, frame.columns
-        self.decimal, self._view = decimal or ".", f"fairspec_{uuid4().hex}"
+        self._view = f"fairspec_{uuid4().hex}"
         self._frame = frame.toDF(*(f"p{place}" for place in range(len(self.names))))
         self._types = [sql_type.upper() for _, sql_type in self._frame.dtypes]
         # The extra column keeps the view apart from the user's frame, which dropping it would otherwise uncache.
@@ -70,8 +71,9 @@ def read_with_spark(
             frames, separators = zip(*(_read(session, path, wanted, options) for path in paths), strict=True)
             if len(set(separators)) > 1:
                 raise unreadable(label, "Spark pools only files of one format and separator")
-            decimal = options.decimal or ("," if separators[0] == ";" else ".")
-            return SparkFrame(reduce(lambda first, second: first.unionByName(second), frames), held, decimal, label)
+            relation = SparkFrame(reduce(lambda first, second: first.unionByName(second), frames), held, label)
+            relation.decimal = decimal_beside(separators[0])
+            return relation
     except ImportError:
         raise unreadable(label, "--spark needs pyspark", "install the `spark` extra, and Java 17") from None
     except QueryError as error:
@@ -79,7 +81,7 @@ def read_with_spark(
 
 
 def _read(session: Any, path: str, wanted: Collection[str], options: ReadOptions) -> tuple[Any, str | None]:
-    suffix = PurePath(path.lower().removesuffix(".gz")).suffix
+    suffix = suffix_of(path)
     settings = {"mode": "FAILFAST", "encoding": _java_name(options.encoding, path)}
     # Spark takes every path for a pattern, so `a[1].csv` would read `a1.csv`.
     literal = re.sub(r"[][{}*?]", r"\\\g<0>", path) if os.path.lexists(path) else path
@@ -113,7 +115,7 @@ def _java_name(encoding: str, path: str) -> str:
     try:
         return codecs.lookup(encoding).name.removesuffix("-sig").replace("-le", "le").replace("-be", "be")
     except LookupError:
-        raise unreadable(path, f"unknown encoding `{encoding}`", "try --encoding cp1252 or utf-16") from None
+        raise unknown_encoding(path, encoding) from None
 
 
 def _check_headers(lines: Any, path: str) -> None:

@@ -1,4 +1,7 @@
-"""Private copies of what DuckDB cannot read in place. Each is made once, and removed when the source is closed."""
+"""What the readers of files share: their errors, and private copies of what DuckDB cannot read in place.
+
+Each copy is made once, and removed when the source is closed.
+"""
 
 import codecs
 import gzip
@@ -12,14 +15,32 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import BinaryIO
 
 from fairspec.data.relation import unreadable
+from fairspec.diagnostics import DataError, diagnose
 
 BLOCK = 1 << 20
-MARK = codecs.BOM_UTF8
+BYTE_ORDER_MARK = codecs.BOM_UTF8
+
+
+def no_rows(path: str) -> DataError:
+    return DataError(diagnose("no-rows", "the file has no rows", path=path))
+
+
+def malformed(path: str, message: str, *advice: str) -> DataError:
+    return DataError(diagnose("malformed-row", message, help=advice, path=path))
+
+
+def unknown_encoding(path: str, encoding: str) -> DataError:
+    return unreadable(path, f"unknown encoding `{encoding}`", "try --encoding cp1252 or utf-16")
+
+
+def suffix_of(path: str) -> str:
+    return Path(path.lower().removesuffix(".gz")).suffix
 
 
 def scratch(held: ExitStack) -> Path:
     """Where the system allows, the file has no name in any folder, so no way of ending the process leaves it behind."""
-    if (descriptors := Path("/proc/self/fd")).is_dir() and sys.platform == "linux":
+    descriptors = Path("/proc/self/fd")
+    if descriptors.is_dir() and sys.platform == "linux":
         return descriptors / str(held.enter_context(TemporaryFile(prefix="fairspec-")).fileno())
     return Path(held.enter_context(TemporaryDirectory(prefix="fairspec-")), "data")
 
@@ -53,7 +74,7 @@ def as_utf8(file: Path, path: str, encoding: str, held: ExitStack) -> Path:
         ):
             shutil.copyfileobj(text, recoded, BLOCK)
     except LookupError:
-        raise unreadable(path, f"unknown encoding `{encoding}`", "try --encoding cp1252 or utf-16") from None
+        raise unknown_encoding(path, encoding) from None
     return copy
 
 
@@ -66,7 +87,7 @@ def decoding(path: str, encoding: str = "utf-8") -> Iterator[None]:
         raise unreadable(path, f"the file is not {encoding} text", advice) from None
 
 
-def stretch(file: Path, start: int, end: int, held: ExitStack) -> Path:
+def excerpt(file: Path, start: int, end: int, held: ExitStack) -> Path:
     with file.open("rb") as stream:
         stream.seek(start)
         copy = _copy(stream, held)

@@ -1,7 +1,7 @@
 """JSON Lines, or a JSON array of objects. Every value is read as text, and no type is guessed."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,30 +9,35 @@ from pathlib import Path
 from fairspec.data.engines import QueryError
 from fairspec.data.engines.duck import DuckDB, file_literal, text_literal
 from fairspec.data.relation import Field, Relation, unreadable
-from fairspec.data.sources.staging import MARK, decoding, end_of, start_of, stretch
-from fairspec.diagnostics import DataError, diagnose
+from fairspec.data.sources.staging import (
+    BYTE_ORDER_MARK,
+    decoding,
+    end_of,
+    excerpt,
+    malformed,
+    no_rows,
+    start_of,
+)
+from fairspec.diagnostics import DataError
 from fairspec.model.values import fold
 
 
-class Records(Relation):
+class JsonObjects(Relation):
     path: str
 
-    def __init__(
-        self, engine: DuckDB, file: Path, path: str, wanted: Collection[str], decimal: str | None, held: ExitStack
-    ) -> None:
-        if start_of(file).startswith(MARK):
-            file = stretch(file, len(MARK), file.stat().st_size, held)
-        self.engine, self.path, self._file, self.decimal = engine, path, file, decimal or "."
+    def __init__(self, engine: DuckDB, file: Path, path: str, wanted: Collection[str], held: ExitStack) -> None:
+        if start_of(file).startswith(BYTE_ORDER_MARK):
+            file = excerpt(file, len(BYTE_ORDER_MARK), file.stat().st_size, held)
+        self.engine, self.path, self._file = engine, path, file
         self._is_array = start_of(file).lstrip().startswith(b"[")
         if self._is_array and not end_of(file).rstrip().endswith(b"]"):  # DuckDB would read as much as there is.
-            message = "the JSON array has no closing `]`, so the file may be cut short"
-            raise DataError(diagnose("malformed-row", message, help="export it again", path=path))
+            raise malformed(path, "the JSON array has no closing `]`, so the file may be cut short", "export it again")
         shapes = self._shapes()
         if not shapes:
-            raise DataError(diagnose("no-rows", "the file has no rows", path=path))
-        repeated = {key for keys in shapes if len(set(keys)) < len(keys) for key in keys if keys.count(key) > 1}
-        for key in sorted(key for key in repeated if fold(key) in map(fold, wanted)):
-            raise unreadable(path, f"an object has the key `{key}` twice", "rename or remove one of them")
+            raise no_rows(path)
+        repeated = {key for keys in shapes for key, count in Counter(keys).items() if count > 1}
+        if twice := [key for key in repeated if fold(key) in map(fold, wanted)]:
+            raise unreadable(path, f"an object has the key `{min(twice)}` twice", "rename or remove one of them")
         self._keys = _columns(shapes)
         self.names = [keys[0] for keys in self._keys]
 
@@ -49,10 +54,8 @@ class Records(Relation):
                 found = self.engine.rows(f"SELECT CAST(to_json(names) AS STRING) AS names, size FROM ({sizes})")
             except QueryError:
                 continue
-            shapes, self.most_rows = (
-                [json.loads(row["names"] or "null") for row in found],
-                sum(row["size"] for row in found),
-            )
+            shapes = [json.loads(row["names"] or "null") for row in found]
+            self.most_rows = sum(row["size"] for row in found)
             if None not in shapes:
                 return sorted(filter(None, shapes), key=lambda keys: (-len(keys), keys))
         raise self._malformed()
@@ -75,7 +78,7 @@ class Records(Relation):
                     message = f"line {number} is not a JSON object"
                     break
         advice = 'write one object a line, such as {"sex": "F", "hired": true}'
-        return DataError(diagnose("malformed-row", message, help=advice, path=self.path))
+        return malformed(self.path, message, advice)
 
 
 def _is_object(line: str) -> bool:
