@@ -19,7 +19,7 @@ HOVER = """
 from lsprotocol.types import Position
 from pygls.workspace import PositionCodec
 from fairspec.lsp.navigation import hover
-from fairspec.lsp.sources import Buffer, Sources
+from fairspec.lsp.documents import Buffer, Sources
 sources = Sources(Buffer("untitled:a", "report threat_score", 1), [], PositionCodec())
 print(hover(sources, Position(0, 9)).contents.value)
 """

@@ -11,7 +11,7 @@ from fairspec.cli.output import SpecPath, find_specs, report_failure, style_for,
 from fairspec.diagnostics import FairspecError, SpecError
 from fairspec.diagnostics.files import cannot_read
 from fairspec.language.syntax.formatter import format_text
-from fairspec.language.syntax.limits import MOST_CHARACTERS
+from fairspec.language.syntax.parsing import MOST_CHARACTERS
 from fairspec.report.terminal import plain
 
 _STANDARD_INPUT = "-"

@@ -7,7 +7,7 @@ import click
 from fairspec.cli.output import write_file
 from fairspec.cli.reading import with_read_options
 from fairspec.data.options import ReadOptions
-from fairspec.drafting.draft import Roles, draft
+from fairspec.drafting import Roles, draft
 
 
 @click.command("init", short_help="Draft a spec from a dataset.")

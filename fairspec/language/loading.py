@@ -10,8 +10,7 @@ from fairspec.diagnostics.wording import closest, code_listing
 from fairspec.language.limits import MOST_FILES
 from fairspec.language.reading import error
 from fairspec.language.resolve import resolve
-from fairspec.language.syntax.limits import MOST_CHARACTERS
-from fairspec.language.syntax.parsing import parse_document
+from fairspec.language.syntax.parsing import MOST_CHARACTERS, parse_document
 from fairspec.language.syntax.tree import Document, Token
 from fairspec.model.spec import Spec
 from fairspec.resources import shipped

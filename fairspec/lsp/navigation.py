@@ -1,35 +1,70 @@
-"""Completion, hover and go to definition."""
+"""Completion, hover and go to definition.
+
+Each starts from the words that make sense at a place: completion lists them, and the others look the written one up.
+"""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple, get_args, get_type_hints
 
 from lsprotocol import types
+from lsprotocol.types import CompletionItemKind
 
+from fairspec.catalog.criteria import CLAUSES, CRITERIA
+from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import Span
+from fairspec.diagnostics.rules import WAIVABLE
 from fairspec.language.loading import policies
-from fairspec.language.syntax.lookahead import look_ahead
+from fairspec.language.syntax.grammar import is_inside, symbols
+from fairspec.language.syntax.parsing import Lookahead, look_ahead
 from fairspec.language.syntax.tree import Token
-from fairspec.lsp.outline import Declaration, Outline, import_target
-from fairspec.lsp.sources import Sources
-from fairspec.lsp.vocabulary import Word, words_at
+from fairspec.lsp.documents import (
+    DATA,
+    ENTRY_STARTS,
+    TABLES,
+    Declaration,
+    Outline,
+    Sources,
+    import_target,
+    is_name,
+    table_dimensions,
+)
+from fairspec.model.spec import Worldview
 from fairspec.model.values import fold
 from fairspec.report.markdown import block
 from fairspec.report.reference import entry
 
-_Kind = types.CompletionItemKind
 _KINDS = {
-    "keyword": _Kind.Keyword,
-    "criterion": _Kind.Class,
-    "metric": _Kind.Function,
-    "function": _Kind.Function,
-    "group": _Kind.EnumMember,
-    "rule": _Kind.Constant,
-    "worldview": _Kind.Constant,
-    "import": _Kind.File,
+    "keyword": CompletionItemKind.Keyword,
+    "criterion": CompletionItemKind.Class,
+    "metric": CompletionItemKind.Function,
+    "function": CompletionItemKind.Function,
+    "group": CompletionItemKind.EnumMember,
+    "rule": CompletionItemKind.Constant,
+    "worldview": CompletionItemKind.Constant,
+    "import": CompletionItemKind.File,
 }
 _OPEN_IMPORT = re.compile(r'\s*import\s+"([^"]*)')
 _MOST_LINES_SHOWN = 12
+
+MEASUREMENTS: tuple[str, ...] = get_args(get_type_hints(Worldview)["measurement"])
+_CLAUSES = frozenset[str]().union(*CLAUSES.values())
+_COLUMNS = (*DATA, "node", "column")
+_TESTS = ("=", "==", "!=", "<", "<=", ">", ">=", "in")
+
+
+class Word(NamedTuple):
+    text: str
+    kind: str
+    declaration: Declaration | None = None
+
+    def is_written_as(self, token: Token) -> bool:
+        if self.declaration:
+            return fold(self.declaration.token.content) == fold(token.content)
+        return self.text == token.text
 
 
 def complete(sources: Sources, position: types.Position) -> list[types.CompletionItem]:
@@ -41,7 +76,7 @@ def complete(sources: Sources, position: types.Position) -> list[types.Completio
         outline = Outline(sources)
         found = _token_at(outline, line, column)
         start = found[1].span.column if found and _is_word(found[1]) else column
-        words = words_at(look_ahead(sources.lines(path), line, start), outline)
+        words = _words_at(look_ahead(sources.lines(path), line, start), outline)
         # The word being typed may declare itself, as a node does.
         words = [word for word in words if not (found and word.declaration and word.declaration.token == found[1])]
     replaced = sources.range(Span(path, line, start, line, column, ""))
@@ -51,7 +86,7 @@ def complete(sources: Sources, position: types.Position) -> list[types.Completio
     return [
         types.CompletionItem(
             label=word.text,
-            kind=_KINDS.get(word.kind, _Kind.Variable),
+            kind=_KINDS.get(word.kind, CompletionItemKind.Variable),
             detail=word.kind,
             documentation=_described(word, sources),
             sort_text=f"{rank:06}",
@@ -120,11 +155,7 @@ def _meanings(token: Token, outline: Outline, sources: Sources) -> list[Word]:
     if own := next((each for each in outline.declarations if each.token == token), None):
         return [Word(token.text, each.kind, each) for each in outline.declarations if each.key == own.key]
     ahead = look_ahead(sources.lines(token.span.path), token.span.line, token.span.column)
-    return [
-        word
-        for word in words_at(ahead, outline)
-        if (word.declaration.key[0] == fold(token.content) if word.declaration else word.text == token.text)
-    ]
+    return [word for word in _words_at(ahead, outline) if word.is_written_as(token)]
 
 
 def _described(word: Word, sources: Sources) -> types.MarkupContent | None:
@@ -144,3 +175,70 @@ def _quoted(declaration: Declaration, sources: Sources) -> str:
     if span.path != sources.own.path:
         lines.insert(0, f"# {Path(span.path).name}, line {span.line}")
     return "\n".join(block("\n".join(line[:400] for line in lines).strip(), "fairspec"))
+
+
+def _words_at(ahead: Lookahead, outline: Outline) -> list[Word]:
+    names = _names(ahead, outline) if "NAME" in ahead.acceptable else []
+    keywords = {text for kind, text in symbols().items() if kind in ahead.acceptable and text.isidentifier()}
+    opening = [token.text for token in ahead.before[:2]]
+    if opening[:1] == ["require"] and opening[-1] in CRITERIA:
+        keywords -= _CLAUSES - CLAUSES[CRITERIA[opening[-1]].kind]
+    elif opening[:1] in (["require"], ["assume"]):
+        keywords -= _CLAUSES - frozenset.intersection(*CLAUSES.values()) - {"across", "given"}
+    if opening[:1] == ["allow"]:
+        keywords.discard("missing")  # It only starts the names of rules.
+    keywords -= _CLAUSES.intersection(token.text for token in ahead.before if token.type != "NAME")
+    return [*names, *_built_in("keyword", sorted(keywords))]
+
+
+def _names(ahead: Lookahead, outline: Outline) -> list[Word]:
+    before = ahead.before
+    statement, previous = before[0].text, before[-1].text
+    clause = next((each.text for each in reversed(before) if each.type != "NAME" and each.text in _CLAUSES), None)
+    if "STRING" in ahead.acceptable:
+        owner = _owner(before)
+        return [word for word in _declared(outline, "group") if word.declaration and word.declaration.owner == owner]
+    if clause == "as" or (statement, len(before)) == ("metric", 1):
+        return []
+    if clause == "across":
+        return _declared(outline, "protected")
+    if statement == "allow":
+        return _built_in("rule", WAIVABLE)
+    if statement == "worldview":
+        return _built_in("worldview", ["wae"] if previous == "+" else MEASUREMENTS)
+    if statement == "unknown":
+        return _declared(outline, "outcome")
+    if statement in DATA and len(before) == 1:
+        # An importer repeats a declaration to bind it.
+        return _declared(outline, statement)
+    if clause or is_inside("[", before) or statement not in ("require", "assume", "report", "metric"):
+        return _declared(outline, *_COLUMNS)
+    criterion = CRITERIA.get(before[1].text) if len(before) > 1 else None
+    if criterion and criterion.arguments.startswith("COLUMN"):
+        return _declared(outline, *_COLUMNS)
+    words = _built_in("criterion", CRITERIA) if (statement, len(before)) == ("require", 1) else []
+    words += _declared(outline, "metric") + _built_in("metric", METRICS)
+    if not criterion and statement != "report":
+        words.append(Word("abs", "function"))
+    return words
+
+
+def _owner(before: list[Token]) -> str | None:
+    """The attribute or column whose value comes next."""
+    if before[0].text in TABLES:
+        entry = takewhile(lambda token: token.text not in ENTRY_STARTS, reversed(before))
+        names = table_dimensions(before)[sum(token.text == "*" for token in entry) :]
+    elif before[0].text in ("protected", "score"):
+        names = before[1:2] if before[-1].text in (*ENTRY_STARTS, "reference") else []
+    else:
+        signs = [index for index, token in enumerate(before) if token.type != "NAME" and token.text in _TESTS]
+        names = [token for token in reversed(before[: signs[-1]]) if is_name(token)] if signs else []
+    return fold(names[0].content) if names else None
+
+
+def _declared(outline: Outline, *kinds: str) -> list[Word]:
+    return [Word(each.token.text, each.kind, each) for each in outline.declarations if each.kind in kinds]
+
+
+def _built_in(kind: str, names: Iterable[str]) -> list[Word]:
+    return [Word(name, kind) for name in names]

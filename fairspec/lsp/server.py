@@ -15,8 +15,8 @@ from fairspec.diagnostics import Diagnostic, SpecError, diagnose
 from fairspec.language.loading import parse
 from fairspec.language.syntax.formatter import format_text
 from fairspec.lsp import navigation
-from fairspec.lsp.findings import Findings
-from fairspec.lsp.sources import Buffer, Sources, file_of, path_of
+from fairspec.lsp.diagnostics import Published
+from fairspec.lsp.documents import Buffer, Sources, file_of, path_of
 from fairspec.lsp.verdicts import Verdicts
 
 
@@ -25,7 +25,7 @@ class Server(LanguageServer):
         # Whole texts, because pygls places partial edits by Python's line ends, which are not the protocol's.
         super().__init__("fairspec", __version__, types.TextDocumentSyncKind.Full)
         self.buffers: dict[str, Buffer] = {}
-        self.findings: dict[str, Findings] = {}
+        self.published: dict[str, Published] = {}
         self.verdicts = Verdicts(self._show_verdict)
         self.solving: asyncio.Task[None] | None = None
         self.was_shut_down = False
@@ -49,7 +49,7 @@ class Server(LanguageServer):
 
     def _importers(self, uris: Sequence[str]) -> list[str]:
         files = {file_of(path_of(uri)) for uri in uris}
-        return [uri for uri, found in self.findings.items() if uri not in uris and files & found.sources.asked_for]
+        return [uri for uri, found in self.published.items() if uri not in uris and files & found.sources.asked_for]
 
     def _recheck(self, uri: str, importers: Sequence[str] = ()) -> None:
         """Errors are shown at once, for `uri` first. Its verdict is asked for last, so that it also comes first."""
@@ -67,18 +67,17 @@ class Server(LanguageServer):
             self.verdicts.request(each, spec)
 
     def _show_verdict(self, uri: str, report: FileReport | None, is_last: bool) -> None:
-        sources = self.findings[uri].sources
+        sources = self.published[uri].sources
         advice = "run `fairspec check` on it to see why"
         crash = diagnose("undecided", "the check of this spec stopped without a verdict", help=advice)
         self._show(sources, [crash] if report is None else report.diagnostics)
-        verdict = (
-            f"{sources.own.path}{'' if is_last else ', so far'}: {'unknown' if report is None else report.verdict}"
-        )
-        self.window_log_message(types.LogMessageParams(types.MessageType.Info, verdict))
+        heading = sources.own.path if is_last else f"{sources.own.path}, so far"
+        verdict = "unknown" if report is None else report.verdict
+        self.window_log_message(types.LogMessageParams(types.MessageType.Info, f"{heading}: {verdict}"))
 
     def _show(self, sources: Sources, diagnostics: Sequence[Diagnostic]) -> None:
         uri, _, version = sources.own
-        found = self.findings[uri] = Findings(sources, diagnostics)
+        found = self.published[uri] = Published(sources, diagnostics)
         self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found.diagnostics, version))
 
 
@@ -112,7 +111,7 @@ def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
     uri = params.text_document.uri
     ls.verdicts.cancel(uri)
     ls.buffers.pop(uri, None)
-    ls.findings.pop(uri, None)
+    ls.published.pop(uri, None)
     ls.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
     ls.changed_on_disk([uri])
 
@@ -144,7 +143,7 @@ def _definition(ls: Server, params: types.DefinitionParams) -> types.Location | 
 
 @_server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
 def _fixes(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction]:
-    found, only = ls.findings.get(params.text_document.uri), params.context.only
+    found, only = ls.published.get(params.text_document.uri), params.context.only
     return list(found.actions(params.range)) if found and (not only or types.CodeActionKind.QuickFix in only) else []
 
 

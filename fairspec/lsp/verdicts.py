@@ -93,7 +93,8 @@ class Verdicts:
         while self._running:
             report, is_last = await asyncio.to_thread(worker.next_report)
             if self._running:
-                self._running = None if is_last else self._running
+                if is_last:
+                    self._running = None
                 if report is None:
                     self._interrupt()
                 self._deliver(uri, report, is_last)

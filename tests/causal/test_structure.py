@@ -65,5 +65,5 @@ def test_a_long_list_gives_the_tokens_and_errors_of_the_ordinary_lexer(line, mon
         return lists, [list(each.leaves()) for each in document.statements], document.errors, document.comments
 
     quick = parsed()
-    monkeypatch.setattr(parsing, "lex_with_runs", lambda *_: None)
+    monkeypatch.setattr(parsing, "lex_folded", lambda *_: None)
     assert quick == parsed()

@@ -16,12 +16,12 @@ PLAIN = "protected g\noutcome y\ndecision d\n"
 ALIKE = PLAIN + 'allow degenerate because "everyone is selected"\n'
 BINNED = "protected g\noutcome y\nscore s bins 100\nrequire calibration\nrequire test_fairness\n"
 CONSTANTS = {
-    "Characters in a file": "language.syntax.limits.MOST_CHARACTERS",
+    "Characters in a file": "language.syntax.parsing.MOST_CHARACTERS",
     "Files in a spec": "language.limits.MOST_FILES",
     "Statements in a spec": "language.limits.MOST_STATEMENTS",
     "Attributes and `given` columns": "language.limits.MOST_ATTRIBUTES",
-    "Depth of nesting": "language.syntax.limits.MOST_NESTING",
-    "Digits in a number": "language.syntax.limits.MOST_DIGITS",
+    "Depth of nesting": "language.syntax.parsing.MOST_NESTING",
+    "Digits in a number": "language.syntax.parsing.MOST_DIGITS",
     "Digits in the common denominator of `shares`": "language.limits.MOST_COMMON_DIGITS",
     "Terms in an expression": "language.limits.MOST_TERMS",
     "Bins of a score": "language.limits.MOST_BINS",

@@ -10,8 +10,7 @@ from fairspec import SpecError
 from fairspec.language.syntax import formatter
 from fairspec.language.syntax.formatter import format_text
 from fairspec.language.syntax.grammar import lex
-from fairspec.language.syntax.limits import MOST_CHARACTERS
-from fairspec.language.syntax.parsing import parse_document
+from fairspec.language.syntax.parsing import MOST_CHARACTERS, parse_document
 
 ROOT = Path(__file__).parent.parent.parent
 PUBLISHED = sorted([*ROOT.glob("examples/**/*.fair"), *ROOT.glob("specs/*.fair")])

@@ -11,7 +11,7 @@ import fairspec
 from fairspec.catalog.criteria import CRITERIA
 from fairspec.catalog.metrics import METRICS
 from fairspec.language.syntax.grammar import keywords, statement_keywords, symbols
-from fairspec.lsp.vocabulary import MEASUREMENTS
+from fairspec.lsp.navigation import MEASUREMENTS
 
 ROOT = Path(__file__).parents[2]
 PATH = ROOT / "grammar/fairspec.tmLanguage.json"

@@ -1,6 +1,7 @@
-"""The lark parser, and its lexer's output as our own tokens."""
+"""The lark parser, its lexer's output as our own tokens, and where each statement ends."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,8 @@ from platformdirs import user_cache_path
 from fairspec.diagnostics import Span
 from fairspec.language.syntax.tree import Node, Token
 from fairspec.resources import shipped
+
+CLOSERS = {"{": "}", "(": ")", "[": "]"}
 
 
 @cache
@@ -75,3 +78,52 @@ def lex(text: str, path: str, lines: list[str] | None = None) -> list[Token]:
         kind = "STRAY" if token.type == "NAME" and not word.isidentifier() else token.type
         tokens.append(Token(kind, word, Span(path, line, column, line, column + len(word), lines[line - 1])))
     return tokens
+
+
+def partners(tokens: list[Token]) -> dict[int, int]:
+    """For each bracket that is closed, where."""
+    found, opened = {}, []
+    for index, token in enumerate(tokens):
+        if token.text in CLOSERS:
+            opened.append(index)
+        elif opened and token.text == CLOSERS[tokens[opened[-1]].text]:
+            found[opened.pop()] = index
+    return found
+
+
+def is_inside(opener: str, before: list[Token]) -> bool:
+    """Whether these tokens open more such brackets than they close."""
+    texts = [token.text for token in before]
+    return texts.count(opener) > texts.count(CLOSERS[opener])
+
+
+def split_statements(tokens: list[Token]) -> Iterator[list[Token]]:
+    """A statement runs on inside brackets and on lines indented past its first. It keeps line ends only in braces."""
+    tokens = [token for token in tokens if token.type != "COMMENT"]
+    closes = partners(tokens)
+    statement: list[Token] = []
+    inside: list[tuple[str, int]] = []
+    unclosed = False
+    line_end = None
+    for index, token in enumerate(tokens):
+        if token.type == "NEWLINE":
+            line_end = line_end or token
+            continue
+        if line_end and statement:
+            indented = token.span.column > statement[0].span.column
+            is_in_braces = inside[-1][0] == "{" if inside else unclosed
+            if not (inside or indented or (unclosed and token.text not in statement_keywords())):
+                yield statement
+                statement, unclosed = [], False
+            elif is_in_braces:
+                statement.append(line_end)
+        line_end = None
+        statement.append(token)
+        if index in closes:
+            inside.append((token.text, closes[index]))
+        elif inside and inside[-1][1] == index:
+            inside.pop()
+        elif token.text in CLOSERS:
+            unclosed = True
+    if statement:
+        yield statement

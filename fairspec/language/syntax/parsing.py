@@ -1,20 +1,28 @@
-"""A file's text as a `Document`, with every syntax error in it."""
+"""A file's text as a `Document`, with every syntax error in it; and what could be written at a place in it."""
+
+from typing import NamedTuple
 
 from lark.exceptions import UnexpectedInput
 
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.language.syntax.errors import explain_syntax
-from fairspec.language.syntax.grammar import keywords, lex, start_parsing
-from fairspec.language.syntax.limits import MOST_CHARACTERS, MOST_DIGITS, MOST_ERRORS, MOST_NESTING
-from fairspec.language.syntax.runs import has_stray_run, lex_with_runs, restore_runs
-from fairspec.language.syntax.statements import CLOSERS, split_statements
+from fairspec.language.syntax.grammar import CLOSERS, keywords, lex, split_statements, start_parsing
+from fairspec.language.syntax.name_lists import has_stray_fold, lex_folded, unfold_lazily
 from fairspec.language.syntax.tree import Document, Node, Token
 from fairspec.model.values import RESERVED
 
+# How large a spec may be. Each limit is far above real use, and keeps a refusal quick.
+MOST_CHARACTERS = 1_000_000
+MOST_NESTING = 40
+MOST_DIGITS = 50
+MOST_ERRORS = 100
+
 _CONTINUING = frozenset({",", "|", "=", ":", ":=", "->", "<->", "+", "*", "/"})
 
+_CURSOR = "\0"
 
-class StuckError(Exception):
+
+class _StuckError(Exception):
     def __init__(self, index: int, taken: list[Token]) -> None:
         self.index, self.taken = index, taken
 
@@ -24,17 +32,18 @@ def parse_document(text: str, path: str) -> Document:
     if len(text) > MOST_CHARACTERS:
         too_long = diagnose("limit", f"a spec may have at most {MOST_CHARACTERS:,} characters", path=path)
         return Document(path, text, (), (), (too_long,), ())
-    # Errors are explained from ordinary tokens.
-    document = _parse_tokens(tokens, text, path) if (tokens := lex_with_runs(text, path)) else None
-    if document and not document.errors and not has_stray_run(document.statements):
-        return document._replace(statements=tuple(map(restore_runs, document.statements)))
+    if tokens := lex_folded(text, path):
+        document = _parse_tokens(tokens, text, path)
+        # Errors are explained from ordinary tokens.
+        if not document.errors and not has_stray_fold(document.statements):
+            return document._replace(statements=tuple(map(unfold_lazily, document.statements)))
     return _parse_tokens(lex(text, path), text, path)
 
 
 def _parse_tokens(tokens: list[Token], text: str, path: str) -> Document:
     statements, broken = [], []
     errors: list[Diagnostic] = []
-    for statement in split_statements([token for token in tokens if token.type != "COMMENT"]):
+    for statement in split_statements(tokens):
         if len(errors) >= MOST_ERRORS:
             errors.append(diagnose("limit", f"stopped after {MOST_ERRORS} syntax errors", statement[0].span))
             broken.append(tuple(tokens))
@@ -54,11 +63,11 @@ def _parse_statement(tokens: list[Token], errors: list[Diagnostic]) -> Node | No
     errors_before = len(errors)
     while len(errors) < MOST_ERRORS:
         try:
-            node = feed(tokens)
-        except StuckError as stuck:
+            node = _feed(tokens)
+        except _StuckError as stuck:
             if len(errors) > errors_before and tokens[stuck.index : stuck.index + 1] == tokens[-1:]:
                 break  # Every entry has been taken out, which leaves empty braces.
-            errors.append(explain_syntax(tokens, stuck.index, acceptable_after(stuck.taken)))
+            errors.append(explain_syntax(tokens, stuck.index, _acceptable_after(stuck.taken)))
             # In a block, go on without the faulty line, to find the faults in the other lines.
             line = tokens[min(stuck.index, len(tokens) - 1)].span.line
             faulty = [token for token in tokens if token.span.line == line]
@@ -70,7 +79,7 @@ def _parse_statement(tokens: list[Token], errors: list[Diagnostic]) -> Node | No
     return None
 
 
-def feed(tokens: list[Token]) -> Node:
+def _feed(tokens: list[Token]) -> Node:
     machine = start_parsing()
     continuing = _CONTINUING | {"-"} if tokens[0].text == "causal" else _CONTINUING
     taken: list[Token] = []
@@ -87,11 +96,11 @@ def feed(tokens: list[Token]) -> Node:
         index = len(tokens)
         node: Node = machine.feed_token(Token("$END", "", tokens[-1].span))
     except UnexpectedInput:
-        raise StuckError(index, taken) from None
+        raise _StuckError(index, taken) from None
     return node
 
 
-def acceptable_after(taken: list[Token]) -> set[str]:
+def _acceptable_after(taken: list[Token]) -> set[str]:
     """The token types that could follow. The parser's own table also lists some that would then fail."""
     machine = start_parsing()
     for token in taken:
@@ -118,3 +127,42 @@ def _past_limit(tokens: list[Token]) -> Diagnostic | None:
 
 def _refusal(message: str, span: Span) -> Diagnostic:
     return diagnose("limit", message, span, "past the limit")
+
+
+class Lookahead(NamedTuple):
+    before: list[Token]
+    """The statement so far. A keyword that is used as a name has the type `NAME`."""
+    acceptable: set[str]
+
+
+def statements_in(text: str, path: str) -> list[list[Token]]:
+    """The tokens of each statement, whether or not it parses."""
+    return list(split_statements(lex(text, path)))
+
+
+def look_ahead(lines: list[str], line: int, column: int) -> Lookahead:
+    """Nothing is acceptable in a comment or a string, or after a mistake on the same line. Both count from 1."""
+    marked = f"{lines[line - 1][: column - 1]}{_CURSOR}{lines[line - 1][column - 1 :]}"
+    for statement in statements_in("\n".join([*lines[: line - 1], marked, *lines[line:]]), ""):
+        for index, token in enumerate(statement):
+            if (token.text, token.span.line, token.span.column) == (_CURSOR, line, column):
+                return _up_to(statement[: index + 1])
+    return Lookahead([], set())
+
+
+def _up_to(tokens: list[Token]) -> Lookahead:
+    """No rule takes the cursor, which is the last token, so the parser stops there or at an earlier mistake."""
+    line = tokens[-1].span.line
+    while True:
+        try:
+            _feed(tokens)
+        except _StuckError as stuck:
+            if stuck.index == len(tokens) - 1:
+                return Lookahead(stuck.taken, _acceptable_after(stuck.taken))
+            faulty = tokens[stuck.index].span.line
+            if faulty == line:
+                return Lookahead([], set())
+            if faulty == tokens[0].span.line:
+                tokens = [token for token in tokens if token.span.line == line]
+            else:
+                tokens = [token for token in tokens if token.span.line != faulty]

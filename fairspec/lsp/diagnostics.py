@@ -9,8 +9,7 @@ from lsprotocol import types
 from fairspec.diagnostics import Diagnostic, Fix, Span
 from fairspec.diagnostics.wording import listing
 from fairspec.language.loading import policies
-from fairspec.lsp.outline import Outline
-from fairspec.lsp.sources import Sources, file_of
+from fairspec.lsp.documents import Outline, Sources, file_of
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -19,7 +18,7 @@ _SEVERITIES = {
 }
 
 
-class Findings:
+class Published:
     """What was found in one version of a document and its imports."""
 
     def __init__(self, sources: Sources, diagnostics: Sequence[Diagnostic]) -> None:
@@ -31,7 +30,7 @@ class Findings:
         return [shown for _, shown in self._found]
 
     def actions(self, selection: types.Range) -> Iterator[types.CodeAction]:
-        """The fixes for findings on the selected lines. A conflict offers its fix on each of its lines."""
+        """The fixes for diagnostics on the selected lines. A conflict offers its fix on each of its lines."""
         for diagnostic, shown in self._found:
             spans = [label.span for label in diagnostic.labels if label.primary]
             spans += [fix.span for fix in diagnostic.fixes]
@@ -47,7 +46,8 @@ class Findings:
             edit = types.TextEdit(self.sources.range(fix.span), fix.replacement)
             changes.setdefault(self.sources.uri(fix.span.path), []).append(edit)
         title = listing(dict.fromkeys(fix.title for fix in fixes))
-        title += f" on {len(fixes)} lines" if len(fixes) > 1 else ""
+        if len(fixes) > 1:
+            title += f" on {len(fixes)} lines"
         if others := dict.fromkeys(Path(fix.span.path).name for fix in fixes if not self._is_own(fix.span.path)):
             title += f" (edits {listing(others)})"
         return types.CodeAction(
@@ -93,7 +93,7 @@ class Findings:
         return target.span if target else self._opening()
 
     def _opening(self) -> Span:
-        """Where a finding about the whole spec is shown."""
+        """Where a diagnostic about the whole spec is shown."""
         statements = self._outline.statements
         return statements[0][0].span if statements else Span(self.sources.own.path, 1, 1, 1, 1, "")
 

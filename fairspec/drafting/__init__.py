@@ -1,1 +1,0 @@
-"""A first spec for a dataset."""
