@@ -116,7 +116,7 @@ class NeighbourTree:
     """Node 1 is the root, and node i has the children 2i and 2i + 1. A leaf is one row, or empty.
 
     Bounds are packed several to a word, each under a guard bit. Subtracting a box from a row's window then compares
-    them all at once: the two overlap if every guard is still there.
+    them all at once: the two overlap if every guard is still there. `benchmarks/neighbours.py` measures the gain.
     """
 
     def __init__(self, axes: Sequence[Axis]) -> None:
@@ -159,12 +159,6 @@ class NeighbourTree:
         size = len(self.order)
         found, rank = np.zeros(size, bool), np.empty(size, np.int64)
         found[known], rank[self.order] = True, np.arange(size)
-        # Most rows are close to the next in the order, which spares them a search.
-        rows, following = self.order[:-1], self.order[1:]
-        is_close = np.ones(size - 1, bool)
-        for guard, window, point in zip(self._guards, self._windows, self._points, strict=True):
-            is_close &= (window[rows] - point[following]) & guard == guard
-        found[rows[is_close]] = found[following[is_close]] = True
         for level in (rank, size - 1 - rank):
             alone = self.order[~found[self.order]]
             others = self.any_above(level, alone, level[alone] + 1)
