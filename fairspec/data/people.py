@@ -35,10 +35,6 @@ class People(NamedTuple):
     row: np.ndarray[Any, np.dtype[np.int64]]
     """Counted from 1, as in data errors."""
 
-    decision = property(lambda self: self.values.get("D`"))  # TEMPORARY
-    outcome = property(lambda self: self.values.get("O`"))  # TEMPORARY
-    score = property(lambda self: self.values.get("S`"))  # TEMPORARY
-
 
 def list_people(census: Census, wanted: Sequence[str]) -> People:
     spec, plan, relation = census.classifier.spec, census.classifier.plan, census.relation
@@ -91,9 +87,6 @@ def list_people(census: Census, wanted: Sequence[str]) -> People:
     for place, measure in enumerate(plan.measures):
         if measure.score:
             values[measure.score.name] = amount(measure.factors[1], partial(_score_of, place))
-    values |= {
-        k: values[v.name] for k, v in (("D`", spec.decision), ("O`", spec.outcome), ("S`", spec.score)) if v
-    }  # TEMPORARY
     return People(
         pd.DataFrame(columns, index=pd.RangeIndex(len(row)), copy=False),
         [name for name in found if name not in present],

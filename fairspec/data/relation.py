@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, Row
+from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, ResultRow
 from fairspec.diagnostics import DataError, Record, diagnose
 from fairspec.model.values import fold
 
@@ -76,7 +76,7 @@ class Relation(ABC):
         """Raise a `DataError` for a query that failed. A source that has another way to the same rows returns."""
         raise unreadable(self.path, "the data could not be read", why=str(error).partition("\n")[0][:300]) from error
 
-    def rows(self, query: Query, places: Sequence[int], numbered: bool = False) -> list[Row]:
+    def rows(self, query: Query, places: Sequence[int], numbered: bool = False) -> list[ResultRow]:
         return self._run(query, places, numbered, self.engine.rows)
 
     def arrays(self, query: Query, places: Sequence[int]) -> Arrays:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial, reduce
 from operator import itemgetter, or_
 from typing import Any, Literal, NamedTuple
 
-from fairspec.data.engines import Row
+from fairspec.data.engines import ResultRow
 from fairspec.data.limits import MAX_CELLS
 from fairspec.data.plan import Column, Plan
 from fairspec.data.query import Reading, counting_query
@@ -77,7 +77,7 @@ def tallies(plan: Plan, relation: Relation, reading: Reading, numbered: bool = F
     return Tallies(list(_read(rows, plan, reading)), marks, any(row.get("has_label") for row in rows))
 
 
-def _read(rows: list[Row], plan: Plan, reading: Reading) -> Iterator[Tally]:
+def _read(rows: list[ResultRow], plan: Plan, reading: Reading) -> Iterator[Tally]:
     texts: list[Texts] = [{} for _ in rows]
     extents: list[dict[str, tuple[float, float]]] = [{} for _ in rows]
     twins = []
@@ -119,7 +119,9 @@ def _read(rows: list[Row], plan: Plan, reading: Reading) -> Iterator[Tally]:
         )
 
 
-def _stand_ins(rows: list[Row], place: int, column: Column) -> Iterator[tuple[int, str | None, tuple[float, float]]]:
+def _stand_ins(
+    rows: list[ResultRow], place: int, column: Column
+) -> Iterator[tuple[int, str | None, tuple[float, float]]]:
     """The spec cannot tell the numbers in a bucket apart, so the greatest of all stands for them, and is read once."""
     bucket, least, most, is_day = (f"{key}{place}" for key in ("bucket", "least", "most", "is_day"))
     texts: dict[tuple[int, bool], str | None] = {}
@@ -132,7 +134,7 @@ def _stand_ins(rows: list[Row], place: int, column: Column) -> Iterator[tuple[in
         yield index, texts[key], (row[least], row[most])
 
 
-def _pairs(row: Row, plan: Plan) -> Iterator[tuple[tuple[str, str], tuple[str, str]]]:
+def _pairs(row: ResultRow, plan: Plan) -> Iterator[tuple[tuple[str, str], tuple[str, str]]]:
     for index, pair in enumerate(plan.pairs):
         if row[f"order{index}"] is not None:
             yield pair, (str(row[f"order{index}"]), "0")
@@ -154,7 +156,7 @@ def text_of(raw: object, decimal: str = ".") -> str | None:
     return (text.replace(",", ".") if decimal == "," and _DECIMAL_COMMA.fullmatch(text) else text) or None
 
 
-def _too_many(columns: list[Column], rows: list[Row], relation: Relation) -> DataError:
+def _too_many(columns: list[Column], rows: list[ResultRow], relation: Relation) -> DataError:
     widest = max(range(len(columns)), key=lambda place: len({row[f"raw{place}"] for row in rows}))
     name = columns[widest].name
     return DataError(

@@ -190,7 +190,7 @@ class _Resolver:
 
     def _refuse_shared_names(self) -> None:
         spec = self.spec
-        declared = [*spec.attributes, *spec.outcomes, *spec.continuous_outcomes, *spec.scores, *spec.decisions]
+        declared = [*spec.attributes, *spec.results]
         self._refuse_repeats(declared, lambda each: [fold(each.name)], "this name")
 
     def _table(self, statement: Node, dimensions: Dimensions, given: set[str]) -> BeliefTable:

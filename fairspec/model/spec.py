@@ -185,6 +185,11 @@ class Graph(Located):
         """The node that a declared name or a column stands for, if it is in the graph."""
         return dict(self.aliases).get(fold(name))
 
+    def model_nodes(self, subject: Subject) -> list[str]:
+        """Those of the score and then of the decision, as far as it has them."""
+        nodes = [self.node(each.name) for each in (subject.score, subject.decision) if each]
+        return [node for node in nodes if node]
+
 
 @dataclass(frozen=True)
 class Definition(Located):
@@ -236,6 +241,11 @@ class Spec(Record):
     @property
     def indicators(self) -> tuple[Indicator, ...]:
         return *self.outcomes, *self.decisions
+
+    @property
+    def results(self) -> tuple[Declared, ...]:
+        """Every outcome, score and decision, in that order."""
+        return *self.outcomes, *self.continuous_outcomes, *self.scores, *self.decisions
 
     @property
     def held_in_columns(self) -> tuple[Attribute | Score | ContinuousOutcome, ...]:

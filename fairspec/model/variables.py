@@ -170,6 +170,10 @@ class Subject:
         """What is done to people: the decision, or else the score."""
         return self.decision or self.score
 
+    @property
+    def decision_columns(self) -> list[str]:
+        return self.decision.columns if self.decision else []
+
     def bound(self, event: Event) -> Event:
         """`event`, with the spec's variables in place of the roles."""
         if event not in self._bound:

@@ -160,4 +160,5 @@ def _is_defined(claim: Parity, higher: Fraction) -> bool:
 
 
 def _excess(claim: Parity, lower: Fraction, higher: Fraction) -> Fraction:
-    return claim.tolerance_for(claim.measure(lower, higher)) - claim.tolerance
+    needed: Fraction = claim.tolerance_for(claim.measure(lower, higher))
+    return needed - claim.tolerance

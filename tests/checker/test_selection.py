@@ -11,10 +11,7 @@ from causal_models import NODES, Model, is_independent, triples
 from small_specs import checked, seeds
 
 import fairspec
-from fairspec.catalog.events import DECISION
-from fairspec.causal.implications import implications
-from fairspec.causal.independence import separations
-from fairspec.causal.selection import among_kept
+from fairspec.causal.independence import among_kept, implications, separations
 from fairspec.causal.structure import Structure
 from fairspec.checker.causes import Causes
 
@@ -94,7 +91,7 @@ def test_each_fact_from_cancelling_equations_holds_among_the_kept():
         text += "".join(f"where {each}\n" for each in wheres) + "causal {\n" + "\n".join(entries) + "\n}"
         spec = fairspec.parse(text)
         claims = Causes(spec, spec.graph).facts(spec.requirements)
-        for claim in (each for each in claims if each.target == DECISION):
+        for claim in (each for each in claims if each.target == "d"):
             assert is_independent(joint, free, ["x"], claim.others, claim.given), (text, claim)
             seen[len(claim.others)] += 1
     assert min(seen[1], seen[2]) >= 10

@@ -54,8 +54,9 @@ def test_every_format_gives_the_same_people(name, tmp_path):
     assert people.groups["sex"].categories.tolist() == ["Women", "Men"]
     assert people.groups["sex"].codes.tolist() == [0, 1, -1]
     assert people.columns["job"].tolist() == ["cook", None, "7"]
+    outcome, decision, score = people.values.values()
     np.testing.assert_array_equal(
-        [people.columns["debt"], people.score, people.decision, people.outcome, people.weight],
+        [people.columns["debt"], score, decision, outcome, people.weight],
         [[1.5, np.nan, 4], [1, 2, 1], [0, 1, 0], [1, np.nan, 0], [0.5, 2, 0]],
     )
 

@@ -16,12 +16,12 @@ PLAIN = "protected g\noutcome y\ndecision d\n"
 ALIKE = PLAIN + 'allow degenerate because "everyone is selected"\n'
 BINNED = "protected g\noutcome y\nscore s bins 100\nrequire calibration\nrequire test_fairness\n"
 CONSTANTS = {
-    "Characters in a file": "language.syntax.limits.MOST_CHARACTERS",
+    "Characters in a file": "language.syntax.parsing.MOST_CHARACTERS",
     "Files in a spec": "language.limits.MOST_FILES",
     "Statements in a spec": "language.limits.MOST_STATEMENTS",
     "Attributes and `given` columns": "language.limits.MOST_ATTRIBUTES",
-    "Depth of nesting": "language.syntax.limits.MOST_NESTING",
-    "Digits in a number": "language.syntax.limits.MOST_DIGITS",
+    "Depth of nesting": "language.syntax.parsing.MOST_NESTING",
+    "Digits in a number": "language.syntax.parsing.MOST_DIGITS",
     "Digits in the common denominator of `shares`": "language.limits.MOST_COMMON_DIGITS",
     "Terms in an expression": "language.limits.MOST_TERMS",
     "Bins of a score": "language.limits.MOST_BINS",
@@ -38,9 +38,9 @@ CONSTANTS = {
     "Characters in a field": "data.limits.MAX_FIELD",
     "Empty cells among a sheet's filled ones": "data.limits.MAX_EMPTY_CELLS",
     "Rows brought back from Spark": "data.limits.MAX_SPARK_ROWS",
-    "Groups in a counterfactual audit": "evaluator.individuals.counterfactual.moves.MOST_GROUPS",
-    "Terms in a fitted equation": "evaluator.individuals.counterfactual.fitted.MOST_TERMS",
-    "Categories of a model's input": "evaluator.individuals.sensitivity.inputs.MOST_CATEGORIES",
+    "Groups in a counterfactual audit": "evaluator.individuals.mechanisms.MOST_GROUPS",
+    "Terms in a fitted equation": "evaluator.individuals.equations.MOST_TERMS",
+    "Categories of a model's input": "evaluator.individuals.inputs.MOST_CATEGORIES",
     "Groups with their own threshold": "optimize.on_data.MOST_GROUPS",
     "Tolerances": "optimize.question.MOST_TOLERANCES",
 }
