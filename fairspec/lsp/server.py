@@ -27,7 +27,7 @@ class Server(LanguageServer):
         self.buffers: dict[str, Buffer] = {}
         self.published: dict[str, Published] = {}
         self.verdicts = Verdicts(self._show_verdict)
-        self.solving: asyncio.Subject[None] | None = None
+        self.solving: asyncio.Task[None] | None = None
         self.was_shut_down = False
 
     def sources(self, uri: str) -> Sources:
