@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from fairspec.api.checking import CheckResult, check
 from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.checker.report import CheckReport, FileReport
-from fairspec.cli.importers import add_importers
+from fairspec.cli.git import add_importers
 from fairspec.cli.output import SpecPath, find_specs, refuse_to_replace, report_failure, style_for, worst, write_file
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
-from fairspec.cli.workers import map_files
 from fairspec.diagnostics import FairspecError
 from fairspec.model.spec import WITNESS_WEIGHT
 from fairspec.report.checking import render_check, render_summary
@@ -22,6 +22,9 @@ from fairspec.report.outcomes import checked
 
 if TYPE_CHECKING:
     from fairspec.report.html.page import Section
+
+T = TypeVar("T")
+_FILES_PER_WORKER = 12
 
 
 @click.command("check", short_help="Decide whether specs can be met.")
@@ -81,7 +84,7 @@ def command(
         section=partial(CheckResult.section, with_frontier=len(files) == 1, strict=strict) if html else None,
     )
     reports = []
-    for report, section in map_files(job, files):
+    for report, section in _on_every_core(job, files):
         reports.append(report)
         if section:
             documents.sections.append(section)
@@ -120,3 +123,20 @@ def _check(
     elif witness:
         click.echo(f"the verdict is {result.verdict}, so there is no witness to write", err=True)
     return result.report(), section(result) if section else None
+
+
+def _on_every_core(job: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:
+    """Results come in the order of `paths`."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, len(paths) // _FILES_PER_WORKER)
+    if workers < 2:
+        yield from map(job, paths)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+
+    # Ctrl-C reaches the workers too. They leave it to this process to say so.
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL))
+    try:
+        yield from pool.map(job, paths, chunksize=2)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -8,9 +8,9 @@ import click
 from fairspec.checker.diff.report import DiffReport, SpecDiff
 from fairspec.checker.diff.run import added_or_deleted, compare
 from fairspec.checker.questions import DEFAULT_TIMEOUT
+from fairspec.cli.git import Revision
 from fairspec.cli.moves import versions_of
 from fairspec.cli.output import SpecPath, find_specs, refuse_garbled, style_for
-from fairspec.cli.revisions import Revision
 from fairspec.diagnostics import FairspecError, SpecError, diagnose
 from fairspec.language.loading import load
 from fairspec.report.differences import diff_markdown, render_diff

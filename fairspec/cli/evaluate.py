@@ -1,17 +1,18 @@
 """`fairspec eval`."""
 
+import sys
 from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
 
 import click
 
 from fairspec.api.evaluating import evaluate_with
-from fairspec.cli.models import imported
 from fairspec.cli.output import SpecPath, report_failure, style_for, worst
-from fairspec.cli.progress import progress
-from fairspec.cli.reading import with_read_options
+from fairspec.cli.reading import progress, with_read_options
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.data.options import ReadOptions
-from fairspec.diagnostics import DataError
+from fairspec.diagnostics import DataError, FairspecError, diagnose
 from fairspec.language.loading import load
 from fairspec.report.evaluation import render_evaluation
 from fairspec.report.outcomes import evaluated
@@ -49,7 +50,7 @@ def command(
     documents = Reports("eval", output_format, save, [spec_path, *data_paths], html)
     with documents.preparing(spec_path):
         spec = load(spec_path)
-        predictor = imported(model) if model else None
+        predictor = _import_model(model) if model else None
     exit_codes = []
     for paths in [data_paths] if pool else [(path,) for path in data_paths]:
         try:
@@ -71,3 +72,20 @@ def command(
             documents.sections.append(result.section(with_frontier=pool or len(data_paths) == 1))
     documents.write()
     raise click.exceptions.Exit(worst(exit_codes))
+
+
+def _import_model(name: str) -> object:
+    """From the working folder. This runs the user's code, so only a command line may name it."""
+    module, colon, attribute = name.partition(":")
+    is_dotted_name = all(part.isidentifier() for part in f"{module}.{attribute}".split("."))
+    if not colon or not is_dotted_name or module.endswith(".py"):
+        advice = (
+            "write a module that loads your model, and name it as in `--model scoring:model`; files are never unpickled"
+        )
+        raise FairspecError(diagnose("model", f"`{name}` is not of the form `module:attribute`", help=advice))
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return resolve_name(name)
+    except (Exception, SystemExit) as failure:
+        cause = f"{type(failure).__name__}: {failure}"
+        raise FairspecError(diagnose("model", f"cannot import `{name}`", why=cause)) from None

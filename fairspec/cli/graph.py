@@ -12,7 +12,6 @@ def command(spec_path: str, output: str) -> None:
     """Write the causal graph as Mermaid or DOT, with protected, latent and allowed nodes and unfair paths marked."""
     # `fairspec --help` loads this module too, and should not wait for networkx.
     from fairspec.language.loading import load
-    from fairspec.report.graph import picture_of
-    from fairspec.report.graph_formats import WRITERS
+    from fairspec.report.graph import WRITERS, picture_of
 
     click.echo(WRITERS[output](picture_of(load(spec_path))))

@@ -10,7 +10,7 @@ from itertools import pairwise, product, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from fairspec.cli.revisions import Revision
+from fairspec.cli.git import Revision
 from fairspec.diagnostics import SpecError
 from fairspec.language.loading import Reader, read_file, text_of
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from fairspec.cli.output import SpecPath, style_for, write_file
-from fairspec.cli.progress import progress
-from fairspec.cli.reading import with_read_options
+from fairspec.cli.reading import progress, with_read_options
 from fairspec.data.options import ReadOptions
 from fairspec.language.loading import load
 from fairspec.optimize.question import tolerances_in
