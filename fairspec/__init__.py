@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fairspec.api.evaluating import evaluate as evaluate
     from fairspec.api.frontier import TradeoffResult as TradeoffResult
     from fairspec.api.frontier import tradeoff as tradeoff
-    from fairspec.api.verdict import VerdictError as VerdictError
+    from fairspec.api.results import VerdictError as VerdictError
     from fairspec.diagnostics import DataError as DataError
     from fairspec.diagnostics import Diagnostic as Diagnostic
     from fairspec.diagnostics import FairspecError as FairspecError
@@ -40,7 +40,7 @@ _HOMES = {
     "evaluate": "api.evaluating",
     "TradeoffResult": "api.frontier",
     "tradeoff": "api.frontier",
-    "VerdictError": "api.verdict",
+    "VerdictError": "api.results",
     "Monitor": "evaluator.individuals.sensitivity.monitor",
     "DataError": "diagnostics",
     "Diagnostic": "diagnostics",

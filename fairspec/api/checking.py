@@ -5,37 +5,39 @@ from typing import TYPE_CHECKING
 
 from pydantic import PrivateAttr
 
-from fairspec.api.verdict import VerdictError
+from fairspec.api.arguments import SpecOrPath, loaded
+from fairspec.api.results import Result, VerdictError
 from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.checker.report import FileReport
 from fairspec.checker.run import Check, invalid
 from fairspec.diagnostics import FairspecError, SpecError, diagnose
-from fairspec.language.loading import load
 from fairspec.model.spec import Spec
-from fairspec.report.checking import render_check
+from fairspec.report.checking import check_document
+from fairspec.report.document import Document
 from fairspec.report.terminal import Style
+from fairspec.report.text import as_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairspec.report.html.page import Section
 
-
-class CheckResult(FileReport):
+class CheckResult(Result, FileReport):
     """Whether a spec can be met. Printing it gives the report that the command prints."""
 
     _check: Check | None = PrivateAttr(default=None)
 
-    def __str__(self) -> str:
-        return render_check(self, Style())
+    def _document(self) -> Document:
+        return check_document(self)
 
-    __repr__ = __str__
+    def _display(self) -> Document:
+        return self.page(with_frontier=False)
 
     def raise_for_verdict(self, *, strict: bool = False) -> None:
         """Raise `VerdictError` wherever the command would not exit with 0. `strict` fails on warnings too."""
         __tracebackhide__ = True
         if self.exit_code(strict):
-            raise VerdictError(f"{self.path} does not pass\n\n{render_check(self, Style(), with_witness=False)}")
+            report = as_text(check_document(self, with_witness=False), Style())
+            raise VerdictError(f"{self.path} does not pass\n\n{report}")
 
     def report(self) -> FileReport:
         """The findings alone, without the solver's state."""
@@ -43,21 +45,16 @@ class CheckResult(FileReport):
 
     def to_html(self) -> str:
         """The page that `--html` writes."""
-        from fairspec.report.html.page import page
+        from fairspec.report.html import as_page
 
-        return page([self.section()])
+        return as_page([self.page()])
 
-    def _repr_html_(self) -> str:
-        from fairspec.report.html.page import fragment
-
-        return fragment([self.section(with_frontier=False)])
-
-    def section(self, with_frontier: bool = True, strict: bool = False) -> "Section":
+    def page(self, with_frontier: bool = True, strict: bool = False) -> Document:
         """This result's part of a page."""
-        from fairspec.report.html.checking import check_section
+        from fairspec.api.pages import premises_of
+        from fairspec.report.checking_page import check_page
 
-        spec = self._check.spec if self._check else None
-        return check_section(self, spec, with_frontier, strict)
+        return check_page(self, premises_of(self._check.spec, with_frontier) if self._check else None, strict)
 
     def to_pandas(self) -> "pd.DataFrame":
         """The witness's figures, a row for each group. It is empty when there is no witness."""
@@ -84,16 +81,14 @@ class CheckResult(FileReport):
         return self._check.smtlib()
 
 
-def check(
-    spec: Spec | str | os.PathLike[str], *, timeout: float = DEFAULT_TIMEOUT, round_witness: bool = True
-) -> CheckResult:
+def check(spec: SpecOrPath, *, timeout: float = DEFAULT_TIMEOUT, round_witness: bool = True) -> CheckResult:
     """Decide whether any predictor can meet a spec. Given a path, a spec with errors gets the verdict `invalid`.
 
     `timeout` is the most seconds that it may take, and sets the work allowed. `round_witness=False` saves the search
     for a witness with round numbers.
     """
     try:
-        run = Check(spec if isinstance(spec, Spec) else load(spec), timeout, round_witness)
+        run = Check(loaded(spec), timeout, round_witness)
         result = CheckResult.model_construct(**dict(run.run()))
     except SpecError as failure:
         path = spec.path if isinstance(spec, Spec) else os.fspath(spec)

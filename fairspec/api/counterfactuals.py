@@ -1,12 +1,12 @@
 """`fairspec.counterfactuals` and `fairspec.fair_inputs`."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 
+from fairspec.api.arguments import SpecOrPath, loaded
 from fairspec.causal.structure import Structure
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
@@ -17,7 +17,6 @@ from fairspec.evaluator.individuals.counterfactual.mechanisms import Mechanisms
 from fairspec.evaluator.individuals.counterfactual.moves import Moves
 from fairspec.evaluator.individuals.counterfactual.nodes import NotIdentifiedError
 from fairspec.evaluator.individuals.model import graph_inputs
-from fairspec.language.loading import load
 from fairspec.model.claims import Counterfactual
 from fairspec.model.spec import Graph, Spec
 
@@ -25,8 +24,8 @@ from fairspec.model.spec import Graph, Spec
 class _Setting:
     """The part of a spec that leads to the model's inputs. It can be read from data that no model has scored."""
 
-    def __init__(self, source: Spec | str | os.PathLike[str], allowing: Sequence[str] | None) -> None:
-        self.spec = spec = source if isinstance(source, Spec) else load(source)
+    def __init__(self, source: SpecOrPath, allowing: Sequence[str] | None) -> None:
+        self.spec = spec = loaded(source)
         self.inputs = graph_inputs(spec)
         if spec.graph is None or not self.inputs:
             advice = "add `causal { ... }`, with an edge from each input to the score or the decision"
@@ -102,9 +101,7 @@ class FairInputs:
         return pd.DataFrame(columns, index=_labels(people, data))
 
 
-def fair_inputs(
-    spec: Spec | str | os.PathLike[str], data: object, *, allowing: Sequence[str] | None = None
-) -> FairInputs:
+def fair_inputs(spec: SpecOrPath, data: object, *, allowing: Sequence[str] | None = None) -> FairInputs:
     """Fit the graph's equations on `data`, which needs no score or decision yet.
 
     There is a column for each input of the model that is not protected: its recovered noise if an attribute reaches
@@ -115,7 +112,7 @@ def fair_inputs(
 
 
 def counterfactuals(
-    spec: Spec | str | os.PathLike[str],
+    spec: SpecOrPath,
     data: object,
     *,
     across: str | Sequence[str] | None = None,

@@ -1,38 +1,37 @@
 """`fairspec.evaluate`."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from pydantic import PrivateAttr
 
-from fairspec.api.verdict import VerdictError
+from fairspec.api.arguments import ReadKeywords, SpecOrPath, loaded, read_options
+from fairspec.api.results import Result, VerdictError
 from fairspec.data.options import ReadOptions
 from fairspec.data.sources.fingerprint import stamps_of
 from fairspec.evaluator import run
 from fairspec.evaluator.evidence import Evidence
 from fairspec.evaluator.report import EvalReport
-from fairspec.language.loading import load
 from fairspec.model.spec import Spec
-from fairspec.report.evaluation import render_evaluation
-from fairspec.report.terminal import Style
+from fairspec.report.document import Document
+from fairspec.report.evaluation import evaluation_document
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairspec.report.html.page import Section
 
-
-class EvalResult(EvalReport):
+class EvalResult(Result, EvalReport):
     """How a dataset fared against a spec. Printing it gives the report that the command prints."""
 
     _evidence: Evidence = PrivateAttr()
 
-    def __str__(self) -> str:
-        return render_evaluation(self, Style())
+    def _document(self) -> Document:
+        return evaluation_document(self)
 
-    __repr__ = __str__
+    def _display(self) -> Document:
+        return self.page(with_frontier=False)
 
     def raise_for_verdict(self) -> None:
         """Raise `VerdictError` unless the verdict is `pass`, and the spec requires something."""
@@ -42,20 +41,17 @@ class EvalResult(EvalReport):
 
     def to_html(self) -> str:
         """The page that `--html` writes."""
-        from fairspec.report.html.page import page
+        from fairspec.report.html import as_page
 
-        return page([self.section()])
+        return as_page([self.page()])
 
-    def _repr_html_(self) -> str:
-        from fairspec.report.html.page import fragment
-
-        return fragment([self.section(with_frontier=False)])
-
-    def section(self, with_frontier: bool = True) -> "Section":
+    def page(self, with_frontier: bool = True) -> Document:
         """This result's part of a page."""
-        from fairspec.report.html.evaluation import evaluation_section
+        from fairspec.api.pages import data_facts, premises_of
+        from fairspec.report.evaluation_page import evaluation_page
 
-        return evaluation_section(self, self._evidence, with_frontier)
+        evidence = self._evidence
+        return evaluation_page(self, premises_of(evidence.spec, with_frontier, evidence), data_facts(evidence))
 
     def to_pandas(self) -> "pd.DataFrame":
         """The figures, a row for each group."""
@@ -65,31 +61,27 @@ class EvalResult(EvalReport):
 
 
 def evaluate(
-    spec: Spec | str | os.PathLike[str],
+    spec: SpecOrPath,
     data: object,
     *,
     model: object = None,
     gradient: Callable[["pd.DataFrame"], object] | None = None,
-    skip: int = 0,
-    columns: Sequence[str] | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
+    **reading: Unpack[ReadKeywords],
 ) -> EvalResult:
     """Test data against a spec. Raises `DataError` if it does not conform.
 
     `data` is a path, a list of paths to pool, a dict of arrays, or a pandas, polars, Arrow, DuckDB or Spark frame.
     For a text file or a workbook, `skip` ignores its first lines, and `columns` names the columns when it has no
-    header. `separator` stands between a text file's fields, and `decimal` is `.` or `,`.
+    header. `sheet` is a workbook's. A text file has an `encoding`, by default UTF-8, a `separator` between its fields
+    and a `decimal` mark, `.` or `,`.
 
     `model` is an estimator, a pipeline, or a function from a pandas frame of its inputs to scores. `gradient` may give
     its slope along each input, for `prediction_sensitivity`. A pandas frame gets the model's scores.
 
     The result is true only for a pass.
     """
-    options = ReadOptions(skip, tuple(columns) if columns else None, encoding, sheet, separator, decimal)
-    return evaluate_with(spec if isinstance(spec, Spec) else load(spec), data, options, model, gradient)
+    options = read_options("evaluate", reading)
+    return evaluate_with(loaded(spec), data, options, model, gradient)
 
 
 def evaluate_with(

@@ -1,30 +1,31 @@
 """`fairspec.tradeoff`."""
 
-import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from fairspec.data.options import ReadOptions
-from fairspec.language.loading import load
-from fairspec.model.spec import Spec
+from fairspec.api.arguments import ReadKeywords, SpecOrPath, loaded, read_options
+from fairspec.api.results import Result
 from fairspec.optimize import run
 from fairspec.optimize.question import tolerances_in
 from fairspec.optimize.report import TradeoffReport
-from fairspec.report.frontier import render_frontier
-from fairspec.report.terminal import Style
+from fairspec.report.document import Document
+from fairspec.report.frontier import frontier_document
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 
-class TradeoffResult(TradeoffReport):
+class TradeoffResult(Result, TradeoffReport):
     """The best objective at each tolerance. Printing it gives the table that the command prints."""
 
-    def __str__(self) -> str:
-        return render_frontier(self, Style())
+    def _document(self) -> Document:
+        return frontier_document(self)
 
-    __repr__ = __str__
+    def _display(self) -> Document:
+        from fairspec.report.premises import frontier_section
+
+        return Document(self.spec, None, body=frontier_section(self))
 
     def __bool__(self) -> bool:
         raise TypeError("a frontier has no verdict; test its points, or use `fairspec.evaluate`")
@@ -38,32 +39,22 @@ class TradeoffResult(TradeoffReport):
             frame["single_threshold"] = pd.Series([point.objective for point in self.single_threshold], dtype=float)
         return frame.astype({"objective": float})
 
-    def _repr_html_(self) -> str:
-        from fairspec.report.html.frontier import frontier_fragment
-
-        return frontier_fragment(self)
-
     def plot(self) -> "Figure":
         """A matplotlib figure of the frontier."""
-        from fairspec.report.frontier_plot import frontier_figure
+        from fairspec.report.plots import frontier_figure
 
         return frontier_figure(self)
 
 
 def tradeoff(
-    spec: Spec | str | os.PathLike[str],
+    spec: SpecOrPath,
     data: object = None,
     *,
     vary: str | int | Sequence[str | int] = (),
     maximize: str = "accuracy",
     at: float | str | Iterable[float | str] = (),
     timeout: float = 30,
-    skip: int = 0,
-    columns: Sequence[str] | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
+    **reading: Unpack[ReadKeywords],
 ) -> TradeoffResult:
     """Find the best value of `maximize` at each tolerance of the parity requirements, or of those in `vary`.
 
@@ -71,9 +62,9 @@ def tradeoff(
     for any predictor. `data` and the options for reading it are those of `evaluate`.
     """
     report = run.tradeoff(
-        spec if isinstance(spec, Spec) else load(spec),
+        loaded(spec),
         data,
-        ReadOptions(skip, tuple(columns) if columns else None, encoding, sheet, separator, decimal),
+        read_options("tradeoff", reading),
         vary=[vary] if isinstance(vary, str | int) else vary,
         maximize=maximize,
         at=tolerances_in(at if isinstance(at, Iterable) and not isinstance(at, str) else str(at).split(",")),

@@ -5,7 +5,7 @@ import re
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 
@@ -17,11 +17,10 @@ from fairspec.cli.output import SpecPath, find_specs, refuse_to_replace, report_
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.diagnostics import FairspecError
 from fairspec.model.spec import WITNESS_WEIGHT
-from fairspec.report.checking import render_check, render_summary
+from fairspec.report.checking import check_document, tally
+from fairspec.report.document import Document
 from fairspec.report.outcomes import checked
-
-if TYPE_CHECKING:
-    from fairspec.report.html.page import Section
+from fairspec.report.text import as_text
 
 T = TypeVar("T")
 _FILES_PER_WORKER = 12
@@ -63,8 +62,8 @@ def command(
 
     The verdict is satisfiable (exit 0); degenerate, unsatisfiable or invalid (1); or unknown (3).
     """
-    documents = Reports("check", output_format, save, [*paths, *filter(None, (witness, emit_smt))], html)
-    with documents.preparing(paths[0] if paths else "."):
+    reports = Reports("check", output_format, save, [*paths, *filter(None, (witness, emit_smt))], html)
+    with reports.preparing(paths[0] if paths else "."):
         if not (paths or with_importers):
             raise click.MissingParameter(param_hint="'PATH...'", param_type="argument")
         files = add_importers(find_specs(paths)) if with_importers else find_specs(paths)
@@ -81,26 +80,27 @@ def command(
         round_witness=len(files) == 1 or output_format == "json",
         witness=witness,
         emit_smt=emit_smt,
-        section=partial(CheckResult.section, with_frontier=len(files) == 1, strict=strict) if html else None,
+        page=partial(CheckResult.page, with_frontier=len(files) == 1, strict=strict) if html else None,
     )
-    reports = []
-    for report, section in _on_every_core(job, files):
-        reports.append(report)
-        if section:
-            documents.sections.append(section)
-        if documents.are_wanted:
-            documents.outcomes.append(checked(report, strict))
+    results = []
+    for report, page in _on_every_core(job, files):
+        results.append(report)
+        if page:
+            reports.pages.append(page)
+        if reports.are_wanted:
+            reports.outcomes.append(checked(report, strict))
         if report.exit_code() == 2:
             report_failure(FairspecError(*report.diagnostics))
         elif output_format == "text" and (not quiet or report.exit_code(strict=True)):
             spacing = "\n" if len(files) > 1 and report.diagnostics else ""
-            click.echo(render_check(report, style_for(), with_witness=len(files) == 1 and not quiet) + spacing)
+            document = check_document(report, with_witness=len(files) == 1 and not quiet)
+            click.echo(as_text(document, style_for()) + spacing)
     if output_format == "json":
-        click.echo(CheckReport(files=tuple(reports)).model_dump_json())
+        click.echo(CheckReport(files=tuple(results)).model_dump_json())
     elif output_format == "text" and len(files) > 1 and not quiet:
-        click.echo(render_summary(reports))
-    documents.write()
-    raise click.exceptions.Exit(worst(report.exit_code(strict) for report in reports))
+        click.echo(tally(results))
+    reports.write()
+    raise click.exceptions.Exit(worst(report.exit_code(strict) for report in results))
 
 
 def _check(
@@ -109,8 +109,8 @@ def _check(
     round_witness: bool,
     witness: str | None,
     emit_smt: str | None,
-    section: "Callable[[CheckResult], Section] | None",
-) -> "tuple[FileReport, Section | None]":
+    page: Callable[[CheckResult], Document] | None,
+) -> tuple[FileReport, Document | None]:
     result = check(path, timeout=timeout, round_witness=round_witness)
     if emit_smt and result.verdict != "invalid":
         write_file(emit_smt, result.smtlib())
@@ -122,7 +122,7 @@ def _check(
         write_file(witness, rows)
     elif witness:
         click.echo(f"the verdict is {result.verdict}, so there is no witness to write", err=True)
-    return result.report(), section(result) if section else None
+    return result.report(), page(result) if page else None
 
 
 def _on_every_core(job: Callable[[str], T], paths: Sequence[str]) -> Iterator[T]:

@@ -47,8 +47,8 @@ def command(
     """
     if data_paths[-1].lower().endswith(".fair") and not spec_path.lower().endswith(".fair"):
         raise click.UsageError("the spec comes first, and then the data")
-    documents = Reports("eval", output_format, save, [spec_path, *data_paths], html)
-    with documents.preparing(spec_path):
+    reports = Reports("eval", output_format, save, [spec_path, *data_paths], html)
+    with reports.preparing(spec_path):
         spec = load(spec_path)
         predictor = _import_model(model) if model else None
     exit_codes = []
@@ -59,18 +59,18 @@ def command(
         except DataError as failure:
             report_failure(failure)
             exit_codes.append(2)
-            documents.add_failure(spec_path, ", ".join(paths), failure)
+            reports.add_failure(spec_path, ", ".join(paths), failure)
             continue
         if output_format == "json":
             click.echo(result.model_dump_json())
         elif output_format == "text":
             click.echo(render_evaluation(result, style_for()))
         exit_codes.append({"pass": 0, "fail": 1, "inconclusive": 3}[result.verdict])
-        if documents.are_wanted:
-            documents.outcomes.append(evaluated(result, spec, exit_codes[-1]))
+        if reports.are_wanted:
+            reports.outcomes.append(evaluated(result, spec, exit_codes[-1]))
         if html:
-            documents.sections.append(result.section(with_frontier=pool or len(data_paths) == 1))
-    documents.write()
+            reports.pages.append(result.page(with_frontier=pool or len(data_paths) == 1))
+    reports.write()
     raise click.exceptions.Exit(worst(exit_codes))
 
 

@@ -13,8 +13,7 @@ from fairspec.diagnostics import FairspecError, diagnose
 from fairspec.diagnostics.rules import RULES
 from fairspec.diagnostics.wording import closest
 from fairspec.language.loading import POLICY_PREFIX, policies
-from fairspec.report.glossary import STATEMENTS, VERDICTS, WORLDVIEWS
-from fairspec.report.reference import entry, word_entry
+from fairspec.report.reference import STATEMENTS, VERDICTS, WORLDVIEWS, entry, word_entry
 
 
 def _topics() -> dict[str, list[str]]:

@@ -5,20 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from fairspec import __version__
 from fairspec.cli.output import refuse_to_replace, worst, write_file
 from fairspec.diagnostics import FairspecError
+from fairspec.diagnostics.wording import listing
+from fairspec.report.document import Document
 from fairspec.report.outcomes import Outcome, Run, not_run
 
-if TYPE_CHECKING:
-    from fairspec.report.html.page import Section
-
-# Each format's module in `report`, imported only when it is asked for.
-_MODULES = {"sarif": "sarif", "github": "github", "markdown": "summary", "junit": "junit"}
+# Each is a module in `report` with a function `render(run)`, and is imported only when it is asked for.
+_FORMATS = ("sarif", "github", "markdown", "junit")
 _SUFFIXES = (".sarif", ".md", ".markdown")
 _REPORT = (
     rb"### fairspec|::(error|warning|notice)|(pass|report only|satisfiable): |\s*\Z"
@@ -29,16 +27,16 @@ _REPORT = (
 format_option = click.option(
     "--format",
     "output_format",
-    type=click.Choice(["text", "json", *_MODULES]),
+    type=click.Choice(["text", "json", *_FORMATS]),
     default="text",
     metavar="FORMAT",
-    help=f"text (the default), json, {', '.join(_MODULES)}.",
+    help=f"text (the default), json, {', '.join(_FORMATS)}.",
 )
 save_option = click.option(
     "--save",
     multiple=True,
     metavar="FORMAT=FILE",
-    help="Also write a sarif, github, markdown or junit report. Repeatable.",
+    help=f"Also write a {listing(_FORMATS, 'or')} report. Repeatable.",
 )
 html_option = click.option("--html", metavar="FILE", type=click.Path(), help="Also write a page for a reviewer.")
 
@@ -50,38 +48,40 @@ class Reports:
         self, command: str, printed: str, saved: Sequence[str], inputs: Iterable[str], html: str | None
     ) -> None:
         taken = set(map(os.path.realpath, inputs)) if saved or html else set()
-        if html is not None:
-            target = os.path.realpath(html)
+
+        def claim(file: str, option: str) -> str:
+            target = os.path.realpath(file)
             if target.lower().endswith(".fair") or target in taken:
-                raise click.UsageError(f"--html would overwrite {html!r}, which is a spec, data or another report")
+                raise click.UsageError(f"{option} would overwrite {file!r}, which is a spec, data or another report")
+            taken.add(target)
+            return target
+
+        if html == "":
+            raise click.UsageError("--html needs the name of a file")
+        if html:
+            target = claim(html, "--html")
             # With its FILE forgotten, the option takes the next argument, which is likely to be data.
             if Path(target).is_file() and not target.lower().endswith((".html", ".htm")):
                 raise click.UsageError(f"--html would overwrite {html!r}, whose name does not end in .html")
-            if not html:
-                raise click.UsageError("--html needs the name of a file")
-            taken.add(target)
-        self._targets: list[tuple[str, str | None]] = [(printed, None)] if printed in _MODULES else []
+        self._targets: list[tuple[str, str | None]] = [(printed, None)] if printed in _FORMATS else []
         for name, _, file in (request.partition("=") for request in saved):
-            if name not in _MODULES or not file:
-                raise click.UsageError(f"--save takes FORMAT=FILE, where FORMAT is one of {', '.join(_MODULES)}")
-            target = os.path.realpath(file)
-            if target.lower().endswith(".fair") or target in taken:
-                raise click.UsageError(f"--save would overwrite {file!r}, which is a spec, data or another report")
+            if name not in _FORMATS or not file:
+                raise click.UsageError(f"--save takes FORMAT=FILE, where FORMAT is one of {', '.join(_FORMATS)}")
+            claim(file, "--save")
             refuse_to_replace(file, "--save", _SUFFIXES, _REPORT)
-            taken.add(target)
             self._targets.append((name, file))
         self._command = command
         self.are_wanted = bool(self._targets)
         self.outcomes: list[Outcome] = []
         self._html = html
-        self.sections: list[Section] = []
+        self.pages: list[Document] = []
 
     def add_failure(self, spec: str, data: str | None, failure: FairspecError) -> None:
         self.outcomes.append(not_run(spec, data, failure))
         if self._html:
-            from fairspec.report.html.page import failure_section
+            from fairspec.report.premises import failure_page
 
-            self.sections.append(failure_section(data or spec, failure.diagnostics))
+            self.pages.append(failure_page(data or spec, failure.diagnostics))
 
     @contextmanager
     def preparing(self, spec: str) -> Iterator[None]:
@@ -96,15 +96,15 @@ class Reports:
     def write(self) -> None:
         run = Run(__version__, self._command, self.outcomes, worst(each.exit_code for each in self.outcomes), _root())
         for name, file in self._targets:
-            text = import_module(f"fairspec.report.{_MODULES[name]}").render(run)
+            text = import_module(f"fairspec.report.{name}").render(run)
             if file is None:
                 click.echo(text)
             else:
                 write_file(file, text + "\n")
         if self._html:
-            from fairspec.report.html.page import page
+            from fairspec.report.html import as_page
 
-            write_file(self._html, page(self.sections))
+            write_file(self._html, as_page(self.pages))
 
 
 def _root() -> Path:

@@ -11,7 +11,8 @@ from fairspec.data.options import ReadOptions
 from fairspec.language.loading import load
 from fairspec.optimize.question import tolerances_in
 from fairspec.optimize.run import tradeoff
-from fairspec.report.frontier import render_frontier
+from fairspec.report.frontier import frontier_document
+from fairspec.report.text import as_text
 
 
 @click.command("tradeoff", short_help="Show what fairness costs.")
@@ -61,9 +62,12 @@ def command(
         report = tradeoff(
             spec, data_path, options, vary=_items(vary), maximize=maximize, at=tolerances, timeout=timeout
         )
-    click.echo(report.model_dump_json() if output_format == "json" else render_frontier(report, style_for(), bool(at)))
+    if output_format == "json":
+        click.echo(report.model_dump_json())
+    else:
+        click.echo(as_text(frontier_document(report, all_thresholds=bool(at)), style_for()))
     if plot:
-        from fairspec.report.frontier_plot import frontier_picture
+        from fairspec.report.plots import frontier_picture
 
         write_file(plot, frontier_picture(report, kind))
     is_undecided = any(each.objective is None and not each.proved for each in report.frontier)

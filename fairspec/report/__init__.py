@@ -1,1 +1,1 @@
-"""Results to text: one small module for each output format."""
+"""Results to reports: a command's module builds a `document`, and a format's module writes it. Nothing is judged."""

@@ -1,59 +1,78 @@
-"""What `check` found, for the terminal."""
+"""What `check` found."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from fairspec.checker.report import FileReport, WitnessFigures
 from fairspec.diagnostics.wording import counted, listing
-from fairspec.report.diagnostics import render_diagnostic
-from fairspec.report.terminal import Style, grid, plain, scope_name
-
-_MOST_ROWS = 24
+from fairspec.report.document import TONES, Badge, Block, Diagnostics, Document, Items, Section, Table, Text, message
+from fairspec.report.wording import TERSE, Wording, place, plain_number
 
 
-def render_check(report: FileReport, style: Style, with_witness: bool = True) -> str:
-    blocks = [render_diagnostic(diagnostic, style) for diagnostic in report.diagnostics]
-    lines = [_headline(report, style)]
-    for each in report.skipped:
-        place = f"line {each.line}" if each.path == report.path else f"{each.path}:{each.line}"
-        lines.append(plain(f"  skipped {place}, `{each.text}`: {each.reason}"))
-    if report.unfinished:
-        lines.append(plain(f"  not settled: {'; '.join(report.unfinished)}"))
-    blocks.append("\n".join(lines))
-    if with_witness and report.verdict == "satisfiable" and any(row.metrics for row in report.witness_figures):
-        blocks.append(_witness(report, style))
-    return "\n\n".join(blocks)
+def check_document(report: FileReport, with_witness: bool = True) -> Document:
+    verdict = Badge(TONES[report.exit_code()], report.verdict)
+    return Document(
+        report.path,
+        verdict,
+        preamble=[Diagnostics(report.diagnostics)],
+        headline=[f"{report.path}: ", verdict, _remarks(report)],
+        summary=not_tested(report),
+        body=witness(report, TERSE) if with_witness else [],
+    )
 
 
-def render_summary(reports: Sequence[FileReport]) -> str:
+def tally(reports: Sequence[FileReport]) -> str:
     verdicts = Counter(report.verdict for report in reports)
     return f"{counted(len(reports), 'spec')}: {listing(f'{count} {verdict}' for verdict, count in verdicts.items())}"
 
 
-def _headline(report: FileReport, style: Style) -> str:
-    paint = {0: style.green, 3: style.yellow}.get(report.exit_code(), style.red)
-    warnings = sum(diagnostic.severity == "warning" for diagnostic in report.diagnostics)
-    remarks = ["waived"] * (report.verdict == "degenerate" and not report.exit_code())
-    remarks += [counted(warnings, "warning")] * bool(warnings) + [f"{len(report.skipped)} skipped"] * bool(
-        report.skipped
-    )
-    return f"{plain(report.path)}: {style.bold(paint(report.verdict))}" + (
-        f" ({', '.join(remarks)})" if remarks else ""
-    )
+def _remarks(report: FileReport) -> str:
+    remarks = []
+    if report.verdict == "degenerate" and not report.exit_code():
+        remarks.append("waived")
+    if warnings := sum(each.severity == "warning" for each in report.diagnostics):
+        remarks.append(counted(warnings, "warning"))
+    if report.skipped:
+        remarks.append(f"{len(report.skipped)} skipped")
+    return f" ({', '.join(remarks)})" if remarks else ""
 
 
-def witness_rows(figures: Sequence[WitnessFigures]) -> list[list[str]]:
-    rows = [["", "share", *map(plain, figures[0].metrics)]]
+def not_tested(report: FileReport) -> list[Block]:
+    lines = [
+        f"skipped {place(each.path, each.line, report.path)}, `{each.text}`: {each.reason}" for each in report.skipped
+    ]
+    if report.unfinished:
+        lines.append(not_settled(report))
+    items = Items([message(line) for line in lines], is_indented=True)
+    return [Section("Not tested", [items], "The verdict says nothing about these.")] if lines else []
+
+
+def not_settled(report: FileReport) -> str:
+    return f"not settled: {'; '.join(report.unfinished)}"
+
+
+def witness(report: FileReport, wording: Wording) -> list[Block]:
+    figures, most = report.witness_figures, wording.most(24)
+    if report.verdict != "satisfiable" or not any(row.metrics for row in figures):
+        return []
+    table = witness_table(figures[:most], wording)
+    if not wording.is_plain:
+        rounded = " (rounded: its exact figures are irrational)" if report.witness_is_rounded else ""
+        table = table._replace(title=f"One predictor that meets the spec{rounded}:")
+    if len(figures) > most:
+        table = table._replace(note=message(f"and {len(figures) - most:,} more groups, which `--format json` lists"))
+    explanation = "These made-up figures meet the requirements, before rounding. They describe no real system."
+    return [Section("One way to meet them", [table], explanation)]
+
+
+def witness_table(figures: Sequence[WitnessFigures], wording: Wording) -> Table:
+    names = list(figures[0].metrics)
+    rows: list[list[Text]] = []
     for row in figures:
-        values = ("-" if value is None else f"{value:.3f}" for value in (row.share, *row.metrics.values()))
-        rows.append([scope_name(row.group), *values])
-    return rows
-
-
-def _witness(report: FileReport, style: Style) -> str:
-    figures = report.witness_figures
-    header, *body = grid(witness_rows(figures[:_MOST_ROWS]))
-    if len(figures) > _MOST_ROWS:
-        body.append(f"and {len(figures) - _MOST_ROWS:,} more groups, which `--format json` lists")
-    rounded = " (rounded: its exact figures are irrational)" if report.witness_is_rounded else ""
-    return "\n  ".join([f"One predictor that meets the spec{rounded}:", style.dim(header), *body])
+        if wording.is_plain:
+            values = [plain_number(row.share, True), *(wording.figure(row.metrics.get(name), name) for name in names)]
+        else:
+            values = ["-" if value is None else f"{value:.3f}" for value in (row.share, *row.metrics.values())]
+        rows.append([wording.group(row.group), *values])
+    labels = ["Group", "Share of everyone"] if wording.is_plain else ["", "share"]
+    return Table([*labels, *map(wording.metric, names)], rows)

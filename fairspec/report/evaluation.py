@@ -1,151 +1,169 @@
-"""An evaluation, for the terminal: the verdict, each requirement, the figures, then the ledger."""
+"""What `eval` found: the verdict, each requirement, the figures, then the ledger."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain, islice
 
-from fairspec.diagnostics.wording import counted, listing
-from fairspec.evaluator.report import Comparison, EvalReport, Figure, GroupFigures, RequirementResult
-from fairspec.report.diagnostics import render_diagnostic
+from fairspec.diagnostics.wording import counted
+from fairspec.evaluator.report import EvalReport, Figure, GroupFigures, RequirementResult, Skipped
+from fairspec.report.document import (
+    Badge,
+    Block,
+    Diagnostics,
+    Document,
+    Items,
+    Paragraph,
+    Section,
+    Table,
+    Text,
+    Verdicts,
+    aside,
+    code,
+    message,
+    strong,
+)
 from fairspec.report.ledger import ledger_lines
-from fairspec.report.terminal import REPORT_ONLY, Style, grid, plain, scope_name, width
-from fairspec.table.judge import Verdict
+from fairspec.report.requirements import breakdown, findings, statement_of
+from fairspec.report.terminal import Style
+from fairspec.report.text import as_text
+from fairspec.report.wording import REPORT_ONLY, TERSE, Wording, decimal, interval, place
 
-WIDTH = 100
-"""A wider table of figures continues below."""
-_MOST_PARTS = 8
-MOST_ROWS = 60
-"""Groups shown in one table of figures. JSON has them all."""
+_MOST_GROUPS = 60
+"""Shown for one attribute or intersection. JSON has them all."""
+_RATIOS = (
+    "A ratio divides the figure on its left by that of the reference group or, if there is none, of the highest "
+    "judged group. For a selection rate, it is the impact ratio."
+)
 
 
 def render_evaluation(report: EvalReport, style: Style) -> str:
-    sections = [
-        _headline(report, style),
-        [line for result in report.requirements for line in _requirement(result, report, style)],
-        _figures(report, style),
-        [*map(plain, ledger_lines(report.ledger, report.spec)), *_skipped(report)],
-        *([render_diagnostic(diagnostic, style).rstrip("\n")] for diagnostic in report.diagnostics),
-    ]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return as_text(evaluation_document(report), style)
 
 
-def _verdict(verdict: str, style: Style) -> str:
-    return style.bold({"pass": style.green, "fail": style.red}.get(verdict, style.yellow)(verdict))
-
-
-def _headline(report: EvalReport, style: Style) -> list[str]:
-    tally, rows = Counter(result.verdict for result in report.requirements), report.rows
-    words: dict[Verdict, str] = {"fail": "failed", "inconclusive": "inconclusive", "pass": "passed"}
-    outcome = ", ".join(f"{tally[verdict]} {word}" for verdict, word in words.items() if verdict in tally)
-    if report.verdict == "inconclusive" and "inconclusive" not in tally:
-        outcome = ", ".join(filter(None, (outcome, "but part of the spec was skipped")))
-    used = counted(rows.used, "row") if not rows.filtered else f"{rows.used:,} of {rows.read:,} rows kept by `where`"
-    verdict = style.bold(REPORT_ONLY) if report.is_report_only else _verdict(report.verdict, style)
-    outcome = outcome or "nothing was judged, as the spec has no `require`"
-    return [
-        f"{verdict}: {plain(report.data or 'the frame')} against {plain(report.spec)}",
-        style.dim(f"{outcome}; {used}; {report.confidence * 100:.10g}% intervals"),
-    ]
-
-
-def _requirement(result: RequirementResult, report: EvalReport, style: Style) -> Iterator[str]:
-    indent = max(len(each.verdict) for each in report.requirements) + 2
-    text = plain(" ".join(result.text.split()) + (f" as {result.name}" if result.name else ""))
-    place = style.dim(f"({_place(result.path, result.line, report)})")
-    yield f"{_verdict(result.verdict, style)}{' ' * (indent - len(result.verdict))}{text}  {place}"
-    yield from (" " * indent + line for line in finding_lines(result, style))
-    yield from (" " * (indent + 2) + plain(part.words) for part in result.parts[:_MOST_PARTS])
-    if len(result.parts) > _MOST_PARTS:
-        yield " " * (indent + 2) + style.dim(f"{len(result.parts) - _MOST_PARTS:,} more in --format json")
-    yield from (" " * indent + style.dim(plain(f"assumes: {words}")) for words in result.assumptions)
-
-
-def finding_lines(result: RequirementResult, style: Style) -> Iterator[str]:
-    """What was measured and why it is not settled. Each of several comparisons has a line, with its own verdict."""
-    if len(result.comparisons) == 1:
-        yield from _measured(result.comparisons[0], "")
-        yield from _remarks(result.comparisons[0], [])
-    elif result.comparisons:
-        shown = sorted(result.comparisons, key=lambda each: ("fail", "inconclusive", "pass").index(each.verdict))
-        # Every failure is named, however many there are.
-        shown = shown[: max(_MOST_PARTS, sum(each.verdict == "fail" for each in shown))]
-        indent = max(len(each.verdict) for each in shown) + 2
-        are_across_several = len({each.across for each in result.comparisons}) > 1
-        said: list[str] = []
-        for each in (each for each in result.comparisons if any(each is other for other in shown)):
-            across = f" across {plain(' * '.join(each.across))}" * (are_across_several and not each.worst)
-            line = ": ".join(_measured(each, across)) or f"{plain(each.metric or 'value')}{across}"
-            yield f"{_verdict(each.verdict, style)}{' ' * (indent - len(each.verdict))}{line}"
-            yield from (" " * indent + remark for remark in _remarks(each, said))
-        if len(shown) < len(result.comparisons):
-            yield style.dim(f"{len(result.comparisons) - len(shown):,} more in --format json")
-    if result.reason and result.reason not in (each.reason for each in result.comparisons):
-        yield plain(result.reason)
-
-
-def _measured(found: Comparison, across: str) -> Iterator[str]:
-    if found.measure is None:
-        return
-    value, metric = found.value, plain(found.metric or "")
-    name = (metric or "value") if found.measure == "value" else f"{metric} {found.measure}"
-    # A near miss must not be rounded onto its limit.
-    near_miss = value is not None and found.verdict == "fail" and round(value, 4) == round(value, 2) != value
-    shown, interval = repr(value) if near_miss else _number(value), _interval(found.low, found.high, 4)
-    whom = (
-        f" for {scope_name(found.worst[0].group)}"
-        if found.measure == "value" and found.worst and found.worst[0].group
-        else ""
+def evaluation_document(report: EvalReport) -> Document:
+    verdict, data = TERSE.verdict(verdict_of(report)), report.data or "the frame"
+    requirements = Verdicts([_requirement(result, report) for result in report.requirements])
+    return Document(
+        data,
+        verdict,
+        headline=[verdict, f": {data} against {report.spec}"],
+        summary=[Paragraph(_tally(report), "note")],
+        body=[requirements, *data_sections(report, TERSE), Diagnostics(report.diagnostics)],
     )
-    sides = "; ".join(f"{_number(side.value)} for {scope_name(side.group)}" for side in found.worst)
-    past = ""
-    if any(group not in (side.group for side in found.worst) for group in found.failing):
-        names = (f"({scope_name(group)})" if len(group) > 1 else scope_name(group) for group in found.failing)
-        past = f"; past the limit: {listing(names, most=MOST_ROWS)}"
-    if found.least != found.most or found.least != value:
-        ends = f"{_number(found.least)} to {_number(found.most)}"
-        yield f"{name}{across} {ends} {interval}, whatever the missing outcomes were{past}"
-        if value is not None:
-            yield f"{shown}{whom} on the known ones" + f" ({sides})" * (found.measure != "value")
-    elif found.measure == "value":
-        yield f"{name} {shown} {interval}{whom}{past}"
-    else:
-        yield f"{name} {shown} {interval}" + (
-            f"; Z = {found.z:.3f}, Fisher's p {_chance(found.p)}" if found.z is not None else ""
-        )
-        yield sides + past
 
 
-def _remarks(found: Comparison, said: list[str]) -> Iterator[str]:
-    """`said` has the reasons that earlier comparisons gave."""
-    is_partial = found.coverage is not None and found.coverage < 1
-    covered = f"covers {min(found.coverage or 0, 0.999):.1%} of the people whom it is about" if is_partial else None
-    if (remark := found.reason or covered) and remark not in said:
-        said.append(remark)
-        yield plain(remark)
+def data_sections(report: EvalReport, wording: Wording) -> list[Block]:
+    """What every format says of the data after the requirements. A section that is added here shows in them all."""
+    return [
+        Section("The figures", [_figures(report, wording)], _RATIOS, is_folded=True),
+        Section("", [_ledger(report, wording), *_not_tested(report)]),
+    ]
 
 
-def _figures(report: EvalReport, style: Style) -> list[str]:
-    """Each metric is a few columns, and as many metrics as fit stand side by side."""
-    everyone, *groups = report.groups
-    breakdowns: dict[tuple[str, ...], list[GroupFigures]] = defaultdict(list)
-    for entry in groups:
-        breakdowns[tuple(entry.group)].append(entry)
-    lines: list[tuple[str, GroupFigures | None]] = [("everyone", everyone)]
-    for dimensions, entries in breakdowns.items():
-        lines.append((style.bold(plain(" * ".join(dimensions))), None))
-        lines += [("  " + plain(" * ".join(entry.group.values())), entry) for entry in entries[:MOST_ROWS]]
-        if len(entries) > MOST_ROWS:
-            lines.append((style.dim(f"  {len(entries) - MOST_ROWS:,} more in --format json"), None))
-    labels = [["", style.bold("n")], *([label, _size(entry, style)] for label, entry in lines)]
+def verdict_of(report: EvalReport) -> str:
+    return REPORT_ONLY if report.is_report_only else report.verdict
 
-    tables = [labels]
+
+def untested(report: EvalReport) -> list[Skipped]:
+    """The skipped statements that have no result of their own, each without its table or graph."""
+    judged = {(result.path, result.line) for result in report.requirements}
+    return [
+        each.model_copy(update={"text": each.text.partition("{")[0].strip()})
+        for each in report.skipped
+        if (each.path, each.line) not in judged
+    ]
+
+
+def _tally(report: EvalReport) -> str:
+    counts, rows = Counter[str](result.verdict for result in report.requirements), report.rows
+    words = {"fail": "failed", "inconclusive": "inconclusive", "pass": "passed"}
+    parts = [f"{counts[verdict]} {word}" for verdict, word in words.items() if verdict in counts]
+    if report.verdict == "inconclusive" and "inconclusive" not in counts:
+        parts.append("but part of the spec was skipped")
+    judged = ", ".join(parts) or "nothing was judged, as the spec has no `require`"
+    used = f"{rows.used:,} of {rows.read:,} rows kept by `where`" if rows.filtered else counted(rows.used, "row")
+    return f"{judged}; {used}; {report.confidence * 100:.10g}% intervals"
+
+
+def _requirement(result: RequirementResult, report: EvalReport) -> tuple[Badge, Text, list[Block]]:
+    heading: Text = [code(statement_of(result)), "  ", aside(f"({place(result.path, result.line, report.spec)})")]
+    return TERSE.verdict(result.verdict), heading, [*findings(result, TERSE), *breakdown(result, TERSE)]
+
+
+def _ledger(report: EvalReport, wording: Wording) -> Section:
+    lines = list(ledger_lines(report.ledger, report.spec))
+    if wording.is_plain and (unjudged := sum(not entry.judged for entry in report.groups)):
+        lines.append(f"not judged, for being empty or smaller than the spec's minimum: {counted(unjudged, 'group')}")
+    return Section("Whom this is about", [Items([message(line) for line in lines])])
+
+
+def _not_tested(report: EvalReport) -> list[Section]:
+    items = [
+        message(f"skipped: {each.text} ({place(each.path, each.line, report.spec)}); {each.reason}")
+        for each in untested(report)
+    ]
+    return [Section("Not tested", [Items(items)], "The verdict says nothing about these.")] if items else []
+
+
+def _figures(report: EvalReport, wording: Wording) -> Table:
+    """Each metric is a group of columns."""
+    labelled = list(_labelled_groups(report, wording))
+    entries = [entry for _, entry in labelled if entry]
+    header: list[Text] = ["Group", "People"] if wording.is_plain else ["", "n"]
+    cells: list[list[Text]] = [[_size(entry)] for entry in entries]
+    column_groups = []
     for name in _shown_metrics(report):
-        columns = _columns(name, [entry.metrics[name] if entry else None for _, entry in lines], style)
-        wider = [row + more for row, more in zip(tables[-1], columns, strict=True)]
-        if tables[-1] is labels or max(map(width, grid(wider))) <= WIDTH:
-            tables[-1] = wider
+        figures = [entry.metrics[name] for entry in entries]
+        columns = _columns(name, figures, wording)
+        column_groups.append(range(len(header), len(header) + len(columns)))
+        for title, column in columns:
+            header.append(title)
+            for row, cell in zip(cells, column, strict=True):
+                row.append(cell)
+    remaining = iter(cells)
+    rows = [[label, *next(remaining)] if entry else [label] for label, entry in labelled]
+    return Table(header, rows, column_groups=column_groups)
+
+
+def _labelled_groups(report: EvalReport, wording: Wording) -> Iterator[tuple[Text, GroupFigures | None]]:
+    """The table's rows. A heading or a remark has no figures."""
+    everyone, *groups = report.groups
+    by_dimensions: dict[tuple[str, ...], list[GroupFigures]] = defaultdict(list)
+    for entry in groups:
+        by_dimensions[tuple(entry.group)].append(entry)
+    yield wording.group({}), everyone
+    most = wording.most(_MOST_GROUPS)
+    for dimensions, entries in by_dimensions.items():
+        if wording.is_plain:
+            shown = _most_telling(entries, report, most)
+            yield strong(f"By {' and '.join(dimensions)}"), None
+            yield from ((wording.group(entry.group), entry) for entry in shown)
+            remark = (
+                f"Only {len(shown)} of {len(entries):,} groups are shown: those behind each requirement's result, "
+                "then the highest and lowest on each figure. The JSON report has them all."
+            )
         else:
-            tables.append([row + more for row, more in zip(labels, columns, strict=True)])
-    return [line for table in tables for line in ("", *grid(table))][1:]
+            shown = entries[:most]
+            yield strong(" * ".join(dimensions)), None
+            yield from ((f"  {' * '.join(entry.group.values())}", entry) for entry in shown)
+            remark = f"  {wording.more(len(entries) - most)}"
+        if len(shown) < len(entries):
+            yield aside(remark), None
+
+
+def _most_telling(entries: list[GroupFigures], report: EvalReport, most: int) -> list[GroupFigures]:
+    """The groups behind each requirement's result, then the highest and lowest on each metric, in their own order."""
+    if len(entries) <= most:
+        return entries
+    worst = [each.group for result in report.requirements for each in result.worst]
+    blamed = [at for at, entry in enumerate(entries) if entry.group in worst]
+    rankings = []
+    for name in entries[0].metrics:
+        values = ((entry.metrics[name].value, at) for at, entry in enumerate(entries) if entry.judged)
+        if ranked := [at for _, at in sorted(pair for pair in values if pair[0] is not None)]:
+            rankings += [ranked, ranked[::-1]]
+    places = dict.fromkeys(chain(blamed, *zip(*rankings, strict=False), range(most)))
+    return [entries[at] for at in sorted(islice(places, max(most, len(blamed))))]
 
 
 def _shown_metrics(report: EvalReport) -> list[str]:
@@ -161,52 +179,26 @@ def _shown_metrics(report: EvalReport) -> list[str]:
     return names
 
 
-def _size(entry: GroupFigures | None, style: Style) -> str:
-    if entry is None:
-        return ""
-    size = f"{entry.n:,}" if isinstance(entry.n, int) else _number(entry.n, 1)
-    return size if entry.judged else f"{style.dim('(not judged)' if entry.n else '(no rows)')} {size}"
+def _size(entry: GroupFigures) -> Text:
+    size = f"{entry.n:,}" if isinstance(entry.n, int) else decimal(entry.n, 1)
+    return size if entry.judged else [aside("(not judged)" if entry.n else "(no rows)"), f" {size}"]
 
 
-def _columns(name: str, figures: list[Figure | None], style: Style) -> list[list[str]]:
-    def cells(figure: Figure | None) -> list[str]:
-        if figure and figure.least is not None and (figure.least != figure.most or figure.value is None):
-            return [
-                f"{_number(figure.least, 3)} to {_number(figure.most, 3)}",
-                style.dim(_interval(figure.low, figure.high, 3)),
-                "",
-            ]
-        if figure is None or figure.value is None:
-            return ["undefined" if figure else "", "", ""]
-        ratio = "" if figure.ratio is None else _number(figure.ratio, 3)
-        return [_number(figure.value), style.dim(_interval(figure.low, figure.high, 3)), ratio]
-
-    rows = [[style.bold(plain(name)), "", style.dim("ratio")], *map(cells, figures)]
-    return rows if any(ratio for *_, ratio in rows[1:]) else [row[:-1] for row in rows]
+def _columns(name: str, figures: list[Figure], wording: Wording) -> list[tuple[str, tuple[Text, ...]]]:
+    """A metric's values, intervals and ratios, each under its title. A page shows intervals in its plots instead."""
+    values, intervals, ratios = zip(*(_cells(figure, name, wording) for figure in figures), strict=True)
+    columns = [(wording.metric(name), values)]
+    if not wording.is_plain:
+        columns.append(("", intervals))
+    if any(ratios):
+        columns.append(("Ratio" if wording.is_plain else "ratio", ratios))
+    return columns
 
 
-def _interval(low: float | None, high: float | None, places: int) -> str:
-    return f"[{'-inf' if low is None else _number(low, places)}, {'inf' if high is None else _number(high, places)}]"
-
-
-def _chance(p: float | None) -> str:
-    return f"= {p:.4f}" if p and p >= 0.0001 else "< 0.0001"
-
-
-def _skipped(report: EvalReport) -> Iterator[str]:
-    shown = {(result.path, result.line) for result in report.requirements}
-    for each in report.skipped:
-        if (each.path, each.line) not in shown:
-            statement = plain(each.text.partition("{")[0].strip())
-            yield f"skipped: {statement} ({_place(each.path, each.line, report)}); {plain(each.reason)}"
-
-
-def _place(path: str, line: int, report: EvalReport) -> str:
-    return f"line {line}" if path == report.spec else f"{plain(path)}:{line}"
-
-
-def _number(value: float | None, places: int = 4) -> str:
-    """Fixed decimals, unless they would hide a figure that is not zero."""
-    if value is None:
-        return "undefined"
-    return f"{value:.2e}" if value and not 0.5 * 10**-places <= abs(value) < 1e12 else f"{value:,.{places}f}"
+def _cells(figure: Figure, name: str, wording: Wording) -> tuple[Text, Text, Text]:
+    chance = aside(interval(figure.low, figure.high, 3))
+    if figure.least is not None and (figure.least != figure.most or figure.value is None):
+        return f"{wording.figure(figure.least, name, 3)} to {wording.figure(figure.most, name, 3)}", chance, ""
+    if figure.value is None:
+        return "undefined", "", ""
+    return wording.figure(figure.value, name), chance, "" if figure.ratio is None else decimal(figure.ratio, 3)

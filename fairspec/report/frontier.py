@@ -1,38 +1,47 @@
-"""The frontier as a table."""
+"""What `tradeoff` found."""
 
 from collections.abc import Iterator
-from textwrap import wrap
 
-from fairspec.optimize.report import Cutoff, GroupRule, Point, Today, TradeoffReport
-from fairspec.report.terminal import Style, grid, plain, scope_name
+from fairspec.optimize.report import Cutoff, GroupRule, Point, TradeoffReport
+from fairspec.report.document import Block, Document, Items, Paragraph, Section, Table, message, strong
+from fairspec.report.wording import TERSE, place
 
 _MOST_BESIDE = 3
 """The thresholds of more groups than this are listed under the table, and only on request."""
 
 
-def render_frontier(report: TradeoffReport, style: Style, all_thresholds: bool = False) -> str:
+def frontier_document(report: TradeoffReport, all_thresholds: bool = False) -> Document:
     source = f"thresholds on {report.data or 'the frame'}" if report.basis == "data" else "any predictor"
-    lines = [style.bold(plain(f"{report.spec}: the best {report.maximize} for {source}"))]
-    for word, statements in (("varied", report.varied), ("held", report.held), ("NOT HELD", report.skipped)):
-        for each in statements:
-            place = f"line {each.line}" if each.path == report.spec else f"{each.path}:{each.line}"
-            lines.append(plain(f"{word:8}  {each.text}  ({place})"))
-            lines += [f"{'':10}{plain(each.reason)}"] if each.reason else []
-    lines += ["", *_table(report, all_thresholds), ""]
-    if report.today:
-        lines += [*wrap(plain(today_words(report.today, report.maximize)), 100), ""]
     notes = list(report.notes)
     if not all(point.proved for point in (*report.frontier, *report.single_threshold)):
         notes.insert(0, "A figure marked ? is the best that was found, and a better one may exist.")
-    for note in notes:
-        lines += map(style.dim, wrap(plain(note), 100, initial_indent="note: ", subsequent_indent="      "))
-    return "\n".join(lines)
+    return Document(
+        report.spec,
+        None,
+        headline=strong(f"{report.spec}: the best {report.maximize} for {source}"),
+        summary=[Items(list(_statements(report)))],
+        body=[
+            *_tables(report, all_thresholds),
+            Paragraph(today_words(report), "prose"),
+            Section("", [Paragraph(message(note), "footnote") for note in notes]),
+        ],
+    )
 
 
-def today_words(today: Today, maximize: str) -> str:
+def _statements(report: TradeoffReport) -> Iterator[str]:
+    for word, statements in (("varied", report.varied), ("held", report.held), ("NOT HELD", report.skipped)):
+        for each in statements:
+            yield f"{word:10}{each.text}  ({place(each.path, each.line, report.spec)})"
+            if each.reason:
+                yield f"{'':10}{each.reason}"
+
+
+def today_words(report: TradeoffReport) -> str:
+    if (today := report.today) is None:
+        return ""
     if today.tolerance is None or today.objective is None:
         return "Today's decision has no place on the frontier, because one of its figures is undefined."
-    words = f"Today's decision has {maximize} {_number(today.objective)} at tolerance {today.tolerance:.4f}."
+    words = f"Today's decision has {report.maximize} {_number(today.objective)} at tolerance {today.tolerance:.4f}."
     if not today.meets_held:
         words += " It does not meet the held requirements."
     if today.dominated is None:
@@ -44,29 +53,33 @@ def today_words(today: Today, maximize: str) -> str:
     return f"{words} It is dominated: thresholds by group reach {_number(today.reachable)} with no more unfairness."
 
 
-def _table(report: TradeoffReport, all_thresholds: bool) -> Iterator[str]:
+def _tables(report: TradeoffReport, all_thresholds: bool) -> Iterator[Block]:
     if report.basis == "beliefs":
         rows = [[f"{point.tolerance:g}", _objective(point)] for point in report.frontier]
-        yield from grid([["tolerance", plain(report.maximize)], *rows], left=0)
+        yield Table(["tolerance", report.maximize], rows, left=0)
         return
     sign = ">=" if report.selects == "high" else "<="
     groups = next((point.thresholds for point in report.frontier if point.thresholds), ())
-    beside = groups if len(groups) <= _MOST_BESIDE else ()
-    names = [plain(" * ".join(rule.group.values())) for rule in beside]
-    rows = [["tolerance", "one threshold", f"score {sign}", "by group", *(f"{name} {sign}" for name in names)]]
+    are_beside = len(groups) <= _MOST_BESIDE
+    header = ["tolerance", "one threshold", f"score {sign}", "by group"]
+    if are_beside:
+        header += [f"{' * '.join(rule.group.values())} {sign}" for rule in groups]
+    rows = []
     for single, point in zip(report.single_threshold, report.frontier, strict=True):
-        own = map(_rule, point.thresholds if beside else ())
         shared = "".join(map(_rule, single.thresholds))
+        own = map(_rule, point.thresholds if are_beside else ())
         rows.append([f"{point.tolerance:g}", _objective(single), shared, _objective(point), *own])
-    yield from grid(rows, left=0)
-    if groups and not beside and all_thresholds:
-        for point in (point for point in report.frontier if point.thresholds):
-            yield from ("", f"thresholds at tolerance {point.tolerance:g}")
-            yield from grid([[f"  {scope_name(rule.group)}", f"{sign} {_rule(rule)}"] for rule in point.thresholds], 2)
-    elif groups and not beside:
-        yield from ("", f"Name tolerances with --at to see the thresholds of the {len(groups):,} groups.")
-    if (beside or all_thresholds) and any(len(r.cutoffs) > 1 for p in report.frontier for r in p.thresholds):
-        yield from ("", "A percentage is the chance that a person is held to that threshold.")
+    yield Table(header, rows, left=0)
+
+    if not are_beside and not all_thresholds:
+        yield Paragraph(f"Name tolerances with --at to see the thresholds of the {len(groups):,} groups.")
+        return
+    for point in report.frontier:
+        if point.thresholds and not are_beside:
+            rows = [[TERSE.group(rule.group), f"{sign} {_rule(rule)}"] for rule in point.thresholds]
+            yield Table((), rows, title=f"thresholds at tolerance {point.tolerance:g}", left=2)
+    if any(len(rule.cutoffs) > 1 for point in report.frontier for rule in point.thresholds):
+        yield Paragraph("A percentage is the chance that a person is held to that threshold.")
 
 
 def _objective(point: Point) -> str:
@@ -88,4 +101,4 @@ def _rule(rule: GroupRule) -> str:
 def _score(cutoff: Cutoff) -> str:
     if cutoff.score is None:
         return "nobody"
-    return plain(cutoff.score) if isinstance(cutoff.score, str) else f"{cutoff.score:.10g}"
+    return cutoff.score if isinstance(cutoff.score, str) else f"{cutoff.score:.10g}"

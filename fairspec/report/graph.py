@@ -1,14 +1,8 @@
-"""What a picture of the causal graph shows, whatever it is drawn with."""
+"""A picture of the causal graph, and that picture as Mermaid or Graphviz's DOT. No mark relies on colour alone."""
 
 from collections.abc import Callable
+from string import punctuation
 from typing import Literal, NamedTuple
-
-from fairspec.causal.criteria import judge_on_graph
-from fairspec.causal.structure import Structure
-from fairspec.diagnostics import FairspecError, diagnose
-from fairspec.model.claims import Counterfactual, Unawareness
-from fairspec.model.spec import Spec
-from fairspec.report.terminal import plain
 
 Role = Literal["protected", "allowed", "construct", "latent", "outcome", "score", "decision"]
 
@@ -43,39 +37,6 @@ class Picture(NamedTuple):
     arrows: tuple[Arrow, ...]
 
 
-def picture_of(spec: Spec) -> Picture:
-    """An arrow is unfair if it lies on a path that breaks one of the spec's requirements."""
-    if (graph := spec.graph) is None:
-        advice = "add `causal { ... }`, with an edge from each input to the decision"
-        raise FairspecError(diagnose("undeclared", "there is no causal graph to draw", path=spec.path, help=advice))
-    structure = Structure.of(graph)
-    unfair: set[tuple[str, str]] = set()
-    allowed: set[str] = set()
-    for requirement in spec.requirements:
-        for claim in requirement.claims:
-            if isinstance(claim, Counterfactual):
-                allowed.update(claim.allowing)
-            if isinstance(claim, Unawareness) or (isinstance(claim, Counterfactual) and claim.within is None):
-                unfair |= judge_on_graph(spec, requirement, structure).unfair_edges
-    members: dict[Role, set[str | None]] = {
-        "protected": {graph.node(each.name) for each in spec.attributes},
-        "allowed": {*allowed},
-        "construct": {graph.construct},
-        "latent": {node for node in graph.latents if node != graph.construct},
-        "outcome": {graph.node(each.name) for each in (spec.outcome, spec.continuous_outcome) if each},
-        "score": {graph.node(spec.score.name) if spec.score else None},
-        "decision": {graph.node(spec.decision.name) if spec.decision else None},
-    }
-    keys = {node: f"n{place}" for place, node in enumerate(graph.nodes)}
-    boxes = (Box(key, plain(node), tuple(r for r in members if node in members[r])) for node, key in keys.items())
-    arrows = [
-        Arrow(keys[edge.cause], keys[edge.effect], "unfair" if (edge.cause, edge.effect) in unfair else "cause")
-        for edge in graph.edges
-    ]
-    pairs = dict.fromkeys(tuple(sorted((keys[edge.cause], keys[edge.effect]))) for edge in graph.confounded)
-    return Picture(tuple(boxes), (*arrows, *(Arrow(first, second, "confounded") for first, second in pairs)))
-
-
 def as_mermaid(picture: Picture) -> str:
     lines = []
     for box in picture.boxes:
@@ -108,9 +69,9 @@ def as_dot(picture: Picture) -> str:
 
 def _mermaid_text(text: str) -> str:
     """Mermaid reads HTML, Markdown and its own directives in a label, so every ASCII sign goes as its code."""
-    signs = (not each.isalnum() and each.isascii() and each != " " for each in text)
-    is_word = text.isidentifier() and text == text.strip("_")
-    return text if is_word else "".join(f"#{ord(e)};" if sign else e for e, sign in zip(text, signs, strict=True))
+    if text.isidentifier() and text == text.strip("_"):
+        return text
+    return "".join(f"#{ord(letter)};" if letter in punctuation else letter for letter in text)
 
 
 def _dot_text(text: str) -> str:

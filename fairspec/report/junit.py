@@ -4,7 +4,8 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fairspec.report.outcomes import Outcome, Run
-from fairspec.report.terminal import REPORT_ONLY, plain
+from fairspec.report.terminal import plain
+from fairspec.report.wording import REPORT_ONLY
 
 _FOR_EXIT_CODE = {1: "failure", 2: "error", 3: "error"}
 _FOR_VERDICT = {"fail": "failure", "inconclusive": "error", "skipped": "skipped"}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fairspec.data.ledger import Count, GroupCount, Held, Ledger, LeftOut
 from fairspec.data.relation import Origin, PassedOver
 from fairspec.diagnostics.wording import code_listing, counted, listing, people
+from fairspec.report.wording import place
 
 _MOST_GROUPS = 6
 _MOST_VALUES = 30
@@ -23,14 +24,13 @@ def ledger_lines(ledger: Ledger, spec_path: str) -> Iterator[str]:
         read += _origin(origin, is_named=len(ledger.origins) > 1)
     yield f"read: {'; '.join(read)}"
     for where in ledger.dropped:
-        place = f"line {where.line}" if where.path == spec_path else f"{where.path}:{where.line}"
         whom = _count(where) + _by_group(where.groups) if where.rows else "nobody"
         held = " and ".join(_held(each, "") for each in where.held if each.values)
-        yield f"dropped: {whom} by `{where.text}` ({place})" + f", who have {held}" * bool(held)
-    for each in (each for each in ledger.lacking if not each.group):
-        yield _left_out(
-            each, [part for part in ledger.lacking if part.group and (part.column, part.of) == (each.column, each.of)]
-        )
+        line = f"dropped: {whom} by `{where.text}` ({place(where.path, where.line, spec_path)})"
+        yield f"{line}, who have {held}" if held else line
+    by_group = [each for each in ledger.lacking if each.group]
+    for total in (each for each in ledger.lacking if not each.group):
+        yield _left_out(total, [each for each in by_group if (each.column, each.of) == (total.column, total.of)])
     for yes, no in zip(ledger.sides[::2], ledger.sides[1::2], strict=True):
         yes_words, no_words = (" and ".join(_held(each, yes.name) for each in side.held) for side in (yes, no))
         sides = [
@@ -44,7 +44,9 @@ def ledger_lines(ledger: Ledger, spec_path: str) -> Iterator[str]:
 
 
 def _count(count: Count) -> str:
-    return people(count.people) + f" in {counted(count.rows, 'row')}" * (count.people != count.rows)
+    if count.people == count.rows:
+        return people(count.people)
+    return f"{people(count.people)} in {counted(count.rows, 'row')}"
 
 
 def _origin(origin: Origin, is_named: bool) -> Iterator[str]:
@@ -57,7 +59,8 @@ def _origin(origin: Origin, is_named: bool) -> Iterator[str]:
 
 
 def _passed_over(lines: PassedOver) -> str:
-    where = f" ({'from ' * (lines.rows > 1)}data row {lines.first:,})" if lines.first else ""
+    row = "from data row" if lines.rows > 1 else "data row"
+    where = f" ({row} {lines.first:,})" if lines.first else ""
     return {
         "skipped": f"{counted(lines.rows, 'line')} by --skip",
         "title": f"{counted(lines.rows, 'line')} of titles",
@@ -89,8 +92,12 @@ def _held(held: Held, subject: str) -> str:
     parts = [f"`{value}`" for value in held.values]
     if held.least is not None:
         parts.insert(0, " to ".join(dict.fromkeys(map(_end, (held.least, held.greatest)))))
-    parts += ["any value"] if held.unlisted is None else [counted(held.unlisted, "value")] * bool(held.unlisted)
-    parts += ["no value"] * held.has_missing
+    if held.unlisted is None:
+        parts.append("any value")
+    elif held.unlisted:
+        parts.append(counted(held.unlisted, "value"))
+    if held.has_missing:
+        parts.append("no value")
     return listing(parts, "or", _MOST_VALUES + 3) + (f" in {held.column}" if held.column != subject else "")
 
 

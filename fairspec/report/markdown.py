@@ -1,9 +1,34 @@
-"""GitHub-flavoured Markdown in which a user's text stays text."""
+"""Documents as GitHub-flavoured Markdown, in which a user's text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, assert_never
 
-from fairspec.report.terminal import plain
+from fairspec.report.diagnostics import render_diagnostic
+from fairspec.report.document import (
+    Badge,
+    Block,
+    Card,
+    Columns,
+    Definitions,
+    Diagnostics,
+    Document,
+    Items,
+    Marked,
+    Paragraph,
+    Patch,
+    Plot,
+    Section,
+    Table,
+    Text,
+    Verdicts,
+    strong,
+)
+from fairspec.report.terminal import Style, plain
+from fairspec.report.text import as_one_line
+
+if TYPE_CHECKING:
+    from fairspec.report.outcomes import Run
 
 _SIGNS = re.compile(r"[\\`*\[\]<>~&#$]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARK = re.compile(r"^(\d*)([-+=.)])(?=[-= ]|$)")
@@ -11,11 +36,73 @@ _LIST_MARK = re.compile(r"^(\d*)([-+=.)])(?=[-= ]|$)")
 _LINKED = re.compile(r"@\w|#\d|://|www\.", re.IGNORECASE)
 
 
-def escaped(text: str) -> str:
+def render(run: "Run") -> str:
+    """For a pull request or a job's summary."""
+    return f"### {run.headline}\n\n{as_markdown(run.documents())}".rstrip()
+
+
+def as_markdown(documents: Iterable[Document]) -> str:
+    blocks: list[Block] = []
+    for each in documents:
+        blocks += [Paragraph(each.headline), *each.summary, *each.preamble, *each.body]
+    return _joined(blocks)
+
+
+def _joined(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(passage for each in blocks for passage in _passages(each) if passage)
+
+
+def _passages(content: Block) -> Iterator[str]:
+    match content:
+        case Paragraph(text):
+            yield escaped(text)
+        case Items(items):
+            yield "\n".join(f"- {escaped(item)}" for item in items)
+        case Definitions(title, terms):
+            yield _joined([Card(strong(title), [Card(term, [Items(lines)]) for term, lines in terms])])
+        case Patch(lines):
+            yield "\n".join(block("\n".join(lines), "diff"))
+        case Diagnostics(diagnostics):
+            yield from ("\n".join(block(render_diagnostic(each, Style()))) for each in diagnostics)
+        case Table(header, rows, title, note):
+            cells = ([escaped(cell) for cell in row] for row in (header or [""] * len(rows[0]), *rows))
+            yield from (escaped(title), "\n".join(table(cells)), escaped(note))
+        case Card(heading, body, badge):
+            yield from (escaped([badge, " ", heading] if badge else heading), _joined(body))
+        case Verdicts(verdicts):
+            findings = [[badge, heading, as_one_line(body)] for badge, heading, body in verdicts]
+            yield _joined([Table(["Verdict", "Statement", "Finding"], findings)] if findings else [])
+        case Section(title, blocks, explanation, is_folded=True):
+            yield f"<details><summary>{escaped(title)}</summary>"
+            yield from (escaped(explanation), _joined(blocks), "</details>")
+        case Section(title, blocks, explanation):
+            yield from (title and f"#### {escaped(title)}", escaped(explanation), _joined(blocks))
+        case Columns(blocks):
+            yield _joined(blocks)
+        case Plot():
+            pass
+        case _:
+            assert_never(content)
+
+
+def escaped(text: Text) -> str:
     """One line that shows `text` as it is, in a paragraph, a heading or a table cell."""
-    words = plain(text).strip().split(" ")
-    line = " ".join(code(word) if _LINKED.search(word) else _SIGNS.sub(r"\\\g<0>", word) for word in words)
-    return _LIST_MARK.sub(r"\1\\\2", line)
+    return _LIST_MARK.sub(r"\1\\\2", _inline(text).strip())
+
+
+def _inline(text: Text) -> str:
+    match text:
+        case str():
+            words = plain(text).split(" ")
+            return " ".join(code(word) if _LINKED.search(word) else _SIGNS.sub(r"\\\g<0>", word) for word in words)
+        case Marked("code", words):
+            return code(words)
+        case Marked("strong", words) | Badge("bad" | "doubt", words):
+            return f"**{_inline(words)}**"
+        case Marked(_, words) | Badge(_, words):
+            return _inline(words)
+        case _:
+            return "".join(map(_inline, text))
 
 
 def code(text: str) -> str:

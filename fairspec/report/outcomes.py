@@ -8,18 +8,20 @@ from fairspec.diagnostics import Diagnostic, FairspecError, Label, Span
 from fairspec.diagnostics.rules import RULES
 from fairspec.language.loading import POLICY_PREFIX
 from fairspec.model.spec import Spec
-from fairspec.report.diagnostics import render_diagnostics
-from fairspec.report.terminal import REPORT_ONLY, Style, plain
+from fairspec.report.document import TONES, Badge, Diagnostics, Document, Table, Text, code
+from fairspec.report.terminal import Style, plain
+from fairspec.report.text import as_one_line, as_text
+from fairspec.report.wording import REPORT_ONLY, TERSE
 
 if TYPE_CHECKING:
     from fairspec.checker.report import FileReport
     from fairspec.evaluator.report import EvalReport
 
-"""What a reader sees in place of `pass` when the spec requires nothing."""
+_HEADLINES = {0: "passed", 1: "failed", 2: "could not run", 3: "undecided"}
 _FOR_VERDICT = {"fail": RULES["unmet"], "inconclusive": RULES["inconclusive"], "skipped": RULES["skipped"]}
 
 
-class Statement(NamedTuple):
+class StatementOutcome(NamedTuple):
     """A line of a spec with a verdict of its own: `pass`, `fail`, `inconclusive` or `skipped`."""
 
     verdict: str
@@ -29,21 +31,25 @@ class Statement(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """One spec, or one dataset against a spec. `text` is the report for a terminal, without colour."""
+    """One spec, or one dataset against a spec."""
 
     spec: str
     data: str | None
     verdict: str
     exit_code: int
-    text: str
+    document: Document
     diagnostics: Sequence[Diagnostic]
-    statements: Sequence[Statement] = ()
+    statements: Sequence[StatementOutcome] = ()
     ledger: Sequence[str] = ()
     """Lines that say whom a dataset's verdict is about."""
 
     @property
     def subject(self) -> str:
         return plain(f"{self.data} against {self.spec}" if self.data else self.spec)
+
+    @property
+    def text(self) -> str:
+        return as_text(self.document, Style())
 
     def findings(self) -> list[Diagnostic]:
         """All that deserves a mark. At least one is an error unless the exit code is 0."""
@@ -78,6 +84,24 @@ class Run(NamedTuple):
     exit_code: int
     root: Path
 
+    @property
+    def headline(self) -> str:
+        is_report_only = {each.verdict for each in self.outcomes} == {REPORT_ONLY}
+        return f"fairspec {self.command}: {REPORT_ONLY if is_report_only else _HEADLINES[self.exit_code]}"
+
+    def documents(self) -> list[Document]:
+        """Several outcomes open with a table of verdicts, and that is all that is said of one with no findings."""
+        rows, documents = [], []
+        for each in self.outcomes:
+            verdict = Badge(TONES[each.exit_code], each.verdict)
+            subject: Text = [code(each.data), " against ", code(each.spec)] if each.data else code(each.spec)
+            rows.append([verdict, subject])
+            if len(self.outcomes) == 1 or each.statements or each.diagnostics:
+                documents.append(each.document._replace(headline=[verdict, ": ", subject]))
+        if len(self.outcomes) == 1:
+            return documents
+        return [Document("", None, body=[Table(["Verdict", "Of"], rows)]), *documents]
+
     def path(self, path: str) -> Path:
         """Absolute only for a file outside the root."""
         file = Path(path).absolute()
@@ -90,50 +114,52 @@ def is_users_file(span: Span) -> bool:
 
 
 def not_run(spec: str, data: str | None, failure: FairspecError) -> Outcome:
-    return Outcome(spec, data, "not run", 2, render_diagnostics(failure.diagnostics, Style()), failure.diagnostics)
+    document = Document(data or spec, None, body=[Diagnostics(failure.diagnostics)])
+    return Outcome(spec, data, "not run", 2, document, failure.diagnostics)
 
 
 def checked(report: "FileReport", strict: bool) -> Outcome:
-    from fairspec.report.checking import render_check
+    from fairspec.report.checking import check_document, not_settled
 
-    code = report.exit_code(strict)
-    if code == 2:
+    exit_code = report.exit_code(strict)
+    if exit_code == 2:
         return not_run(report.path, None, FairspecError(*report.diagnostics))
     diagnostics = [
         each.model_copy(update={"severity": "error"}) if strict and each.severity == "warning" else each
         for each in report.diagnostics
     ]
     if report.unfinished:
-        message = f"not settled: {'; '.join(report.unfinished)}"
+        message = not_settled(report)
         diagnostics.append(Diagnostic(rule="undecided", severity="error" if strict else "note", message=message))
     verdict: str = report.verdict
-    if code != report.exit_code():
+    if exit_code != report.exit_code():
         verdict += ", but fails --strict"
-    elif verdict == "degenerate" and not code:
+    elif verdict == "degenerate" and not exit_code:
         verdict += ", waived"
-    skipped = [Statement("skipped", each.text, each.reason, _line(each.path, each.line)) for each in report.skipped]
-    return Outcome(report.path, None, verdict, code, render_check(report, Style(), False), diagnostics, skipped)
+    skipped = [
+        StatementOutcome("skipped", each.text, each.reason, _line(each.path, each.line)) for each in report.skipped
+    ]
+    document = check_document(report, with_witness=False)
+    return Outcome(report.path, None, verdict, exit_code, document, diagnostics, skipped)
 
 
 def evaluated(report: "EvalReport", spec: Spec, exit_code: int) -> Outcome:
-    from fairspec.report.evaluation import finding_lines, render_evaluation
+    from fairspec.report.evaluation import evaluation_document, untested, verdict_of
     from fairspec.report.ledger import ledger_lines
+    from fairspec.report.requirements import findings, statement_of
 
-    statements = []
-    for requirement, result in zip(spec.requirements, report.requirements, strict=True):
-        details = (" ".join(line.split()) for line in finding_lines(result, Style()))
-        text = " ".join(result.text.split()) + (f" as {result.name}" if result.name else "")
-        statements.append(Statement(result.verdict, text, "; ".join(details), requirement.span))
-    judged = {(result.path, result.line): result.verdict for result in report.requirements}
-    for each in report.skipped:
-        own = judged.get((each.path, each.line))
-        if own is None or (each.blocking and own == "pass"):
-            text, verdict = each.text.partition("{")[0].strip(), "inconclusive" if each.blocking else "skipped"
-            statements.append(Statement(verdict, text, each.reason, _line(each.path, each.line)))
-    text = render_evaluation(report, Style())
-    verdict = REPORT_ONLY if report.is_report_only else report.verdict
+    statements = [
+        StatementOutcome(result.verdict, statement_of(result), as_one_line(findings(result, TERSE)), requirement.span)
+        for requirement, result in zip(spec.requirements, report.requirements, strict=True)
+    ]
+    for each in untested(report):
+        verdict = "inconclusive" if each.blocking else "skipped"
+        statements.append(StatementOutcome(verdict, each.text, each.reason, _line(each.path, each.line)))
+    document = evaluation_document(report)
     ledger = list(map(plain, ledger_lines(report.ledger, report.spec)))
-    return Outcome(report.spec, report.data, verdict, exit_code, text, report.diagnostics, statements, ledger)
+    return Outcome(
+        report.spec, report.data, verdict_of(report), exit_code, document, report.diagnostics, statements, ledger
+    )
 
 
 def _line(path: str, line: int) -> Span:
@@ -141,7 +167,7 @@ def _line(path: str, line: int) -> Span:
     return Span(path, line, 1, line, 1, "")
 
 
-def _finding(statement: Statement) -> Diagnostic:
+def _finding(statement: StatementOutcome) -> Diagnostic:
     rule = _FOR_VERDICT[statement.verdict]
     message = f"`{statement.text}` is {rule.name}"
     labels = (Label(statement.span, statement.detail, primary=True),)

@@ -2,14 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from fairspec.catalog.expression import Scope
-from fairspec.model.values import scope_words
-
 # Control codes, line separators, and the marks that reorder text.
-REPORT_ONLY = "report only"
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOUR = re.compile("\x1b\\[[0-9]*m")
 
@@ -64,7 +60,3 @@ def grid(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
             yield text + gap if place < left else gap + text
 
     return ["  ".join(padded(row)).rstrip() for row in rows]
-
-
-def scope_name(scope: Scope | Mapping[str, str]) -> str:
-    return plain(scope_words(tuple(scope.items()) if isinstance(scope, Mapping) else scope))

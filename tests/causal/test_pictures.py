@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import fairspec
-from fairspec.report.graph import picture_of
+from fairspec.api.graph import picture_of
 
 AWKWARD = '<b>"a"</b> \\N &lt; %%'
 SPEC = f"""protected sex {{ F, M }}

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import fairspec
+from fairspec.diagnostics import diagnose
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 AUDIT, COUNTS = EXAMPLES / "compas/audit.fair", EXAMPLES / "compas/counts.csv"
@@ -131,10 +132,21 @@ def test_limit_without_data_is_drawn_only_where_it_has_a_price():
 
 
 def test_a_broken_frontier_keeps_the_page(loans, monkeypatch):
-    monkeypatch.setattr("fairspec.optimize.run.tradeoff", lambda *_, **__: 1 / 0)
+    def refuse(*_, **__):
+        raise fairspec.DataError(diagnose("limit", "there are too many scores"))
+
+    monkeypatch.setattr("fairspec.optimize.run.tradeoff", refuse)
     text = Page(fairspec.evaluate(*loans(2)).to_html()).text
     assert "Not met" in text
     assert "could not be worked out here" in text
+
+
+def test_a_bug_in_the_frontier_is_not_hidden(loans, monkeypatch):
+    monkeypatch.setattr("fairspec.optimize.run.tradeoff", lambda *_, **__: 1 / 0)
+    result = fairspec.evaluate(*loans(2))
+    assert "Not met" in result._repr_html_()
+    with pytest.raises(ZeroDivisionError):
+        result.to_html()
 
 
 def test_inputs_and_other_files_are_never_overwritten(loans, fairspec_command, tmp_path):

@@ -12,8 +12,7 @@ from fairspec.catalog.criteria import CRITERIA
 from fairspec.catalog.metrics import METRICS
 from fairspec.cli import command
 from fairspec.diagnostics.rules import RULES
-from fairspec.report.glossary import STATEMENTS
-from fairspec.report.reference import entry, pages
+from fairspec.report.reference import STATEMENTS, entry, pages
 
 ROOT = Path(__file__).parents[2]
 
