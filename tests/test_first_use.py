@@ -188,3 +188,10 @@ def test_in_a_real_notebook():
 def test_a_frame_in_place_of_the_spec_is_explained():
     with pytest.raises(fairspec.SpecError, match="the spec comes first"):
         fairspec.evaluate(pd.DataFrame({"g": [1]}), "spec.fair")
+
+
+@pytest.mark.parametrize("function", [fairspec.evaluate, fairspec.tradeoff])
+@pytest.mark.parametrize("keyword", ["seperator", "spark"])
+def test_an_unknown_keyword_is_refused(flow, function, keyword):
+    with pytest.raises(TypeError, match=f"unexpected keyword argument '{keyword}'"):
+        function("nyc.fair", flow, **{keyword: ";"})

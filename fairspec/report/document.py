@@ -95,6 +95,11 @@ class Table(NamedTuple):
         header, *rows = ([row[at] for at in kept if at < len(row)] for row in (self.header, *self.rows))
         return self._replace(header=header, rows=rows, column_groups=())
 
+    def parts(self) -> list["Table"]:
+        """For a format that cannot measure its width: three groups of columns at a time."""
+        groups = self.column_groups
+        return [self.part(groups[start : start + 3]) for start in range(0, len(groups), 3)] or [self]
+
 
 class Plot(NamedTuple):
     """Only a page shows it. `svg` is ours, and is the one string that is not escaped."""

@@ -112,7 +112,7 @@ def _figures(report: EvalReport, wording: Wording) -> Table:
     header: list[Text] = ["Group", "People"] if wording.is_plain else ["", "n"]
     cells: list[list[Text]] = [[_size(entry)] for entry in entries]
     column_groups = []
-    for name in _shown_metrics(report):
+    for name in _shown_metrics(report, wording):
         figures = [entry.metrics[name] for entry in entries]
         columns = _columns(name, figures, wording)
         column_groups.append(range(len(header), len(header) + len(columns)))
@@ -166,13 +166,13 @@ def _most_telling(entries: list[GroupFigures], report: EvalReport, most: int) ->
     return [entries[at] for at in sorted(islice(places, max(most, len(blamed))))]
 
 
-def _shown_metrics(report: EvalReport) -> list[str]:
-    """A selection rate is not shown again under a second name."""
+def _shown_metrics(report: EvalReport, wording: Wording) -> list[str]:
+    """A selection rate is not shown again under a second name, except to a reviewer who may look for either."""
     names: list[str] = []
     for name in report.groups[0].metrics:
         is_tested = any(entry.metrics[name].p is not None for entry in report.groups)
         twins = (other for other in names if all(e.metrics[other] == e.metrics[name] for e in report.groups))
-        if is_tested and (twin := next(twins, None)):
+        if is_tested and not wording.is_plain and (twin := next(twins, None)):
             names[names.index(twin)] = name
         elif name != "n":
             names.append(name)

@@ -54,7 +54,6 @@ _SIGNS: dict[Tone, str] = {"bad": "✕", "doubt": "?", "plain": "\N{EN DASH}", "
 """Worst first."""
 _SEVERITIES: dict[str, Tone] = {"error": "bad", "warning": "doubt", "note": "plain"}
 _CLASSES = {"finding": "fs-finding", "reason": "fs-because", "note": "fs-note", "footnote": "fs-note"}
-_GROUPS_IN_A_TABLE = 3
 _MOST_LABELS = 12
 
 
@@ -131,10 +130,8 @@ def _block(block: Block) -> Markup:
             cut = len(diagnostics) - MOST_ON_A_PAGE
             cards = Markup().join(map(_diagnostic, diagnostics[:MOST_ON_A_PAGE]))
             return cards + _optional("p", message(PLAIN.more(cut)) if cut > 0 else "")
-        case Table(column_groups=groups):
-            starts = range(0, len(groups), _GROUPS_IN_A_TABLE)
-            parts = [block.part(groups[start : start + _GROUPS_IN_A_TABLE]) for start in starts] or [block]
-            return _optional("h3", block.title) + Markup().join(map(_table, parts)) + _optional("p.fs-note", block.note)
+        case Table(title=title, note=note):
+            return _optional("h3", title) + Markup().join(map(_table, block.parts())) + _optional("p.fs-note", note)
         case Plot(svg, title, caption, size):
             return _tag(f"figure.fs-{size}", _optional("h4", title), Markup(svg), _optional("figcaption", caption))
         case Card(heading, body, badge):

@@ -64,9 +64,12 @@ def _passages(content: Block) -> Iterator[str]:
             yield "\n".join(block("\n".join(lines), "diff"))
         case Diagnostics(diagnostics):
             yield from ("\n".join(block(render_diagnostic(each, Style()))) for each in diagnostics)
-        case Table(header, rows, title, note):
-            cells = ([escaped(cell) for cell in row] for row in (header or [""] * len(rows[0]), *rows))
-            yield from (escaped(title), "\n".join(table(cells)), escaped(note))
+        case Table(title=title, note=note):
+            yield escaped(title)
+            for part in content.parts():
+                rows = (part.header or [""] * len(part.rows[0]), *part.rows)
+                yield "\n".join(table([escaped(cell) for cell in row] for row in rows))
+            yield escaped(note)
         case Card(heading, body, badge):
             yield from (escaped([badge, " ", heading] if badge else heading), _joined(body))
         case Verdicts(verdicts):

@@ -36,7 +36,7 @@ def findings(result: RequirementResult, wording: Wording) -> list[Block]:
         if not words or words in said:
             return []
         said.add(words)
-        return [Paragraph(message(words))]
+        return [Paragraph(message(words), "finding" if words == result.reason else "body")]
 
     if len(result.comparisons) == 1:
         (only,) = result.comparisons
@@ -65,7 +65,9 @@ def breakdown(result: RequirementResult, wording: Wording) -> list[Block]:
     parts: list[Text] = [message(part.words) for part in result.parts[:most]]
     if len(result.parts) > most:
         parts.append(aside(wording.more(len(result.parts) - most)))
-    assumptions = [Paragraph(message(f"assumes: {words}"), "note") for words in result.assumptions]
+    assumptions = [
+        Paragraph(message(f"assumes: {words}"), "body" if wording.is_plain else "note") for words in result.assumptions
+    ]
     return [Items(parts, is_indented=True), *assumptions]
 
 

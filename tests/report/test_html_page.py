@@ -185,3 +185,9 @@ def test_notebook_styles_stay_inside_the_display(loans):
         selectors = [each.strip() for rule in re.findall(r"([^{}]+)\{", sheet) for each in rule.split(",")]
         assert selectors
         assert [each for each in selectors if not each.startswith((".fairspec", "@media"))] == []
+
+
+def test_a_diff_has_a_display():
+    page = Page(fairspec.diff(AUDIT, EXAMPLES / "compas/northpointe.fair")._repr_html_())
+    assert "No longer required: require equalized_odds within 5%" in page.text
+    assert "False positive rate" in page.text
