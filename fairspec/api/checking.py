@@ -51,10 +51,10 @@ class CheckResult(Result, FileReport):
 
     def page(self, with_frontier: bool = True, strict: bool = False) -> Document:
         """This result's part of a page."""
-        from fairspec.api.pages import premises_of
+        from fairspec.api.pages import spec_facts
         from fairspec.report.checking_page import check_page
 
-        return check_page(self, premises_of(self._check.spec, with_frontier) if self._check else None, strict)
+        return check_page(self, spec_facts(self._check.spec, with_frontier) if self._check else None, strict)
 
     def to_pandas(self) -> "pd.DataFrame":
         """The witness's figures, a row for each group. It is empty when there is no witness."""

@@ -47,11 +47,11 @@ class EvalResult(Result, EvalReport):
 
     def page(self, with_frontier: bool = True) -> Document:
         """This result's part of a page."""
-        from fairspec.api.pages import data_facts, premises_of
+        from fairspec.api.pages import data_facts, spec_facts
         from fairspec.report.evaluation_page import evaluation_page
 
         evidence = self._evidence
-        return evaluation_page(self, premises_of(evidence.spec, with_frontier, evidence), data_facts(evidence))
+        return evaluation_page(self, spec_facts(evidence.spec, with_frontier, evidence), data_facts(evidence))
 
     def to_pandas(self) -> "pd.DataFrame":
         """The figures, a row for each group."""

@@ -23,7 +23,7 @@ class TradeoffResult(Result, TradeoffReport):
         return frontier_document(self)
 
     def _display(self) -> Document:
-        from fairspec.report.premises import frontier_section
+        from fairspec.report.pages import frontier_section
 
         return Document(self.spec, None, body=frontier_section(self))
 

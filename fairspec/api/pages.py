@@ -9,7 +9,7 @@ from fairspec.model.claims import Parity
 from fairspec.model.spec import Spec
 from fairspec.optimize import run
 from fairspec.optimize.report import TradeoffReport
-from fairspec.report.premises import Premises
+from fairspec.report.pages import SpecFacts
 
 if TYPE_CHECKING:
     from fairspec.evaluator.evidence import Evidence
@@ -23,13 +23,13 @@ _MOST_CURVES = 8
 _ELSEWHERE = "`fairspec tradeoff` works it out by itself"
 
 
-def premises_of(spec: Spec, with_frontier: bool, evidence: "Evidence | None" = None) -> Premises:
+def spec_facts(spec: Spec, with_frontier: bool, evidence: "Evidence | None" = None) -> SpecFacts:
     picture = None
     if spec.graph and spec.graph.nodes:
         from fairspec.api.graph import picture_of
 
         picture = picture_of(spec)
-    return Premises(spec, picture, _frontier(spec, evidence) if with_frontier else None)
+    return SpecFacts(spec, picture, _frontier(spec, evidence) if with_frontier else None)
 
 
 def data_facts(evidence: "Evidence") -> "DataFacts":

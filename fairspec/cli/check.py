@@ -12,14 +12,13 @@ import click
 from fairspec.api.checking import CheckResult, check
 from fairspec.checker.questions import DEFAULT_TIMEOUT
 from fairspec.checker.report import CheckReport, FileReport
-from fairspec.cli.git import add_importers
 from fairspec.cli.output import SpecPath, find_specs, refuse_to_replace, report_failure, style_for, worst, write_file
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.diagnostics import FairspecError
 from fairspec.model.spec import WITNESS_WEIGHT
 from fairspec.report.checking import check_document, tally
 from fairspec.report.document import Document
-from fairspec.report.outcomes import checked
+from fairspec.report.runs import checked
 from fairspec.report.text import as_text
 
 T = TypeVar("T")
@@ -66,7 +65,11 @@ def command(
     with reports.preparing(paths[0] if paths else "."):
         if not (paths or with_importers):
             raise click.MissingParameter(param_hint="'PATH...'", param_type="argument")
-        files = add_importers(find_specs(paths)) if with_importers else find_specs(paths)
+        files = find_specs(paths)
+        if with_importers:
+            from fairspec.cli.git import add_importers
+
+            files = add_importers(files)
     if len(files) > 1 and (witness or emit_smt):
         raise click.UsageError("--witness and --emit-smt take one spec at a time")
     for output in filter(None, (witness, emit_smt)):
@@ -88,7 +91,7 @@ def command(
         if page:
             reports.pages.append(page)
         if reports.are_wanted:
-            reports.outcomes.append(checked(report, strict))
+            reports.judgements.append(checked(report, strict))
         if report.exit_code() == 2:
             report_failure(FairspecError(*report.diagnostics))
         elif output_format == "text" and (not quiet or report.exit_code(strict=True)):

@@ -3,7 +3,6 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 
 import click
 
@@ -15,7 +14,7 @@ from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, FairspecError, diagnose
 from fairspec.language.loading import load
 from fairspec.report.evaluation import render_evaluation
-from fairspec.report.outcomes import evaluated
+from fairspec.report.runs import evaluated
 
 
 @click.command("eval", short_help="Test data against a spec.")
@@ -67,7 +66,7 @@ def command(
             click.echo(render_evaluation(result, style_for()))
         exit_codes.append({"pass": 0, "fail": 1, "inconclusive": 3}[result.verdict])
         if reports.are_wanted:
-            reports.outcomes.append(evaluated(result, spec, exit_codes[-1]))
+            reports.judgements.append(evaluated(result, spec, exit_codes[-1]))
         if html:
             reports.pages.append(result.page(with_frontier=pool or len(data_paths) == 1))
     reports.write()
@@ -76,6 +75,8 @@ def command(
 
 def _import_model(name: str) -> object:
     """From the working folder. This runs the user's code, so only a command line may name it."""
+    from pkgutil import resolve_name
+
     module, colon, attribute = name.partition(":")
     is_dotted_name = all(part.isidentifier() for part in f"{module}.{attribute}".split("."))
     if not colon or not is_dotted_name or module.endswith(".py"):

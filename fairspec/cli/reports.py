@@ -13,7 +13,7 @@ from fairspec.cli.output import refuse_to_replace, worst, write_file
 from fairspec.diagnostics import FairspecError
 from fairspec.diagnostics.wording import listing
 from fairspec.report.document import Document
-from fairspec.report.outcomes import Outcome, Run, not_run
+from fairspec.report.runs import Judgement, Run, not_run
 
 # Each is a module in `report` with a function `render(run)`, and is imported only when it is asked for.
 _FORMATS = ("sarif", "github", "markdown", "junit")
@@ -42,7 +42,7 @@ html_option = click.option("--html", metavar="FILE", type=click.Path(), help="Al
 
 
 class Reports:
-    """Gathers outcomes, since each of these formats is one document for the whole run."""
+    """Gathers judgements, since each of these formats is one document for the whole run."""
 
     def __init__(
         self, command: str, printed: str, saved: Sequence[str], inputs: Iterable[str], html: str | None
@@ -72,14 +72,14 @@ class Reports:
             self._targets.append((name, file))
         self._command = command
         self.are_wanted = bool(self._targets)
-        self.outcomes: list[Outcome] = []
+        self.judgements: list[Judgement] = []
         self._html = html
         self.pages: list[Document] = []
 
     def add_failure(self, spec: str, data: str | None, failure: FairspecError) -> None:
-        self.outcomes.append(not_run(spec, data, failure))
+        self.judgements.append(not_run(spec, data, failure))
         if self._html:
-            from fairspec.report.premises import failure_page
+            from fairspec.report.pages import failure_page
 
             self.pages.append(failure_page(data or spec, failure.diagnostics))
 
@@ -94,7 +94,8 @@ class Reports:
             raise
 
     def write(self) -> None:
-        run = Run(__version__, self._command, self.outcomes, worst(each.exit_code for each in self.outcomes), _root())
+        exit_code = worst(each.exit_code for each in self.judgements)
+        run = Run(__version__, self._command, self.judgements, exit_code, _root())
         for name, file in self._targets:
             text = import_module(f"fairspec.report.{name}").render(run)
             if file is None:

@@ -5,7 +5,7 @@ from fairspec.diagnostics.wording import counted
 from fairspec.model.spec import Spec
 from fairspec.report.checking import not_tested, witness
 from fairspec.report.document import Badge, Block, Card, Diagnostics, Document, Paragraph, Section
-from fairspec.report.premises import Premises, failure_page, frontier_section, introduce, provenance, spec_sections
+from fairspec.report.pages import SpecFacts, failure_page, frontier_section, introduce, provenance, spec_sections
 from fairspec.report.wording import PLAIN
 
 _VERDICTS = {
@@ -28,19 +28,19 @@ _VERDICTS = {
 }
 
 
-def check_page(report: FileReport, premises: Premises | None, strict: bool) -> Document:
-    """A spec that could not be loaded has no `premises`."""
+def check_page(report: FileReport, facts: SpecFacts | None, strict: bool) -> Document:
+    """A spec that could not be loaded has no `facts`."""
     if report.exit_code() == 2:
         return failure_page(report.path, report.diagnostics)
     body: list[Block] = []
-    if premises and premises.spec.requirements:
-        body.append(_requirements(report, premises.spec))
+    if facts and facts.spec.requirements:
+        body.append(_requirements(report, facts.spec))
     if report.diagnostics:
         body.append(Section("Findings", [Diagnostics(report.diagnostics)]))
     body += witness(report, PLAIN)
-    if premises:
-        body += [*frontier_section(premises.frontier), *not_tested(report), *spec_sections(premises)]
-    body.append(provenance(premises.spec if premises else None))
+    if facts:
+        body += [*frontier_section(facts.frontier), *not_tested(report), *spec_sections(facts)]
+    body.append(provenance(facts.spec if facts else None))
 
     verdict, meaning = _verdict(report, strict)
     scope = "This is about the requirements and the stated beliefs. No data was used."

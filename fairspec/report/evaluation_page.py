@@ -25,8 +25,8 @@ from fairspec.report.document import (
     strong,
 )
 from fairspec.report.evaluation import data_sections, untested, verdict_of
+from fairspec.report.pages import SpecFacts, frontier_section, introduce, provenance, spec_sections
 from fairspec.report.plots import DRAWABLE, Dot, calibration_plot, group_plot, inline_svg, limit_plot
-from fairspec.report.premises import Premises, frontier_section, introduce, provenance, spec_sections
 from fairspec.report.requirements import breakdown, findings, in_words, scale_of
 from fairspec.report.wording import MOST_ON_A_PAGE, PLAIN, WORST_FIRST, describe_metric, is_rate
 
@@ -46,8 +46,8 @@ class DataFacts(NamedTuple):
     counts_hash: str
 
 
-def evaluation_page(report: EvalReport, premises: Premises, facts: DataFacts) -> Document:
-    spec = premises.spec
+def evaluation_page(report: EvalReport, facts: SpecFacts, data: DataFacts) -> Document:
+    spec = facts.spec
     judged = list(zip(spec.requirements, report.requirements, strict=True))
     judged.sort(key=lambda pair: WORST_FIRST.index(pair[1].verdict))
     cards = [_card(*pair, spec, report, with_plots=at < _MOST_PLOTTED) for at, pair in enumerate(judged)]
@@ -65,11 +65,11 @@ def evaluation_page(report: EvalReport, premises: Premises, facts: DataFacts) ->
     if others:
         body.append(Section("Other findings", [Diagnostics(others)]))
     body += [
-        *_calibration(facts),
-        *frontier_section(premises.frontier),
+        *_calibration(data),
+        *frontier_section(facts.frontier),
         *data_sections(report, PLAIN),
-        *spec_sections(premises),
-        provenance(spec, list(facts.file_hashes.items()) or [(_NOT_A_FILE, facts.counts_hash)]),
+        *spec_sections(facts),
+        provenance(spec, list(data.file_hashes.items()) or [(_NOT_A_FILE, data.counts_hash)]),
     ]
     summary: list[Block] = [Paragraph(" ".join(_summary(report, len(others)))), Verdicts(overview)]
     verdict = PLAIN.verdict(verdict_of(report))
@@ -183,24 +183,24 @@ def _dot(entry: GroupFigures, name: str, stratum: dict[str, str], is_worst: bool
     return Dot(label, figure.value, figure.low, figure.high, PLAIN.figure(figure.value, name), is_worst)
 
 
-def _calibration(facts: DataFacts) -> list[Section]:
-    scores = [point.score for curve in facts.curves for point in curve.points]
+def _calibration(data: DataFacts) -> list[Section]:
+    scores = [point.score for curve in data.curves for point in curve.points]
     if not scores or max(map(abs, scores)) > DRAWABLE:
         return []
-    everyone, *groups = facts.curves
-    extent = (0.0, 1.0) if facts.score_is_probability else (min(scores), max(scores))
+    everyone, *groups = data.curves
+    extent = (0.0, 1.0) if data.score_is_probability else (min(scores), max(scores))
     plots = []
     for curve in groups or [everyone]:
         name = ": ".join(curve.scope[0]) if curve.scope else "Everyone"
-        draw = partial(calibration_plot, curve, everyone, extent, facts.score_is_probability)
+        draw = partial(calibration_plot, curve, everyone, extent, data.score_is_probability)
         plots.append(Plot(inline_svg(draw, f"How often the outcome followed each score, for {name}"), name))
     key = (
         "Each curve shows how often the outcome followed, at each level of the score. The dashed line is the same for "
         "everyone together: a group far from it gets scores that mean something else."
     )
-    if facts.score_is_probability:
+    if data.score_is_probability:
         key += " A score that is a true probability follows the dotted diagonal."
     key += f" A point for fewer than {FEWEST_PEOPLE} people is left out."
-    if facts.group_count > len(plots):
-        key += f" Of {counted(facts.group_count, 'group')}, these are the {len(plots)} furthest from everyone."
+    if data.group_count > len(plots):
+        key += f" Of {counted(data.group_count, 'group')}, these are the {len(plots)} furthest from everyone."
     return [Section("Does a score mean the same for everyone?", [Paragraph(key), Columns(plots, "panels")])]

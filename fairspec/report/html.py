@@ -7,27 +7,7 @@ from typing import assert_never
 from markupsafe import Markup
 
 from fairspec.diagnostics import Diagnostic, Label
-from fairspec.report.document import (
-    Badge,
-    Block,
-    Card,
-    Columns,
-    Definitions,
-    Diagnostics,
-    Document,
-    Items,
-    Marked,
-    Paragraph,
-    Patch,
-    Plot,
-    Section,
-    Table,
-    Text,
-    Tone,
-    Verdicts,
-    message,
-    strong,
-)
+from fairspec.report import document as doc
 from fairspec.report.terminal import plain
 from fairspec.report.wording import MOST_ON_A_PAGE, PLAIN, place
 
@@ -50,19 +30,19 @@ _CAVEAT = Markup(
     "The <em>spec</em> is the file in which this system's owners say what they mean by fair. A verdict is about that "
     "file and its inputs as given. It is not a finding of legal compliance."
 )
-_SIGNS: dict[Tone, str] = {"bad": "✕", "doubt": "?", "plain": "\N{EN DASH}", "good": "✓"}
+_SIGNS: dict[doc.Tone, str] = {"bad": "✕", "doubt": "?", "plain": "\N{EN DASH}", "good": "✓"}
 """Worst first."""
-_SEVERITIES: dict[str, Tone] = {"error": "bad", "warning": "doubt", "note": "plain"}
+_SEVERITIES: dict[str, doc.Tone] = {"error": "bad", "warning": "doubt", "note": "plain"}
 _CLASSES = {"finding": "fs-finding", "reason": "fs-because", "note": "fs-note", "footnote": "fs-note"}
 _MOST_LABELS = 12
 
 
-def as_page(documents: Sequence[Document]) -> str:
+def as_page(documents: Sequence[doc.Document]) -> str:
     title = f"Fairness report: {documents[0].subject}" if len(documents) == 1 else "Fairness report"
     return str(_PAGE.format(title=plain(title), body=Markup(as_fragment(documents))))
 
 
-def as_fragment(documents: Sequence[Document]) -> str:
+def as_fragment(documents: Sequence[doc.Document]) -> str:
     content = [_tag("article", *_article(documents[0]))] if len(documents) == 1 else _several(documents)
     style = _tag("style", Markup(files("fairspec.report").joinpath("style.css").read_text(encoding="utf-8")))
     # The last two classes keep a notebook from setting $x$ as mathematics.
@@ -80,7 +60,7 @@ def _tag(name: str, *content: str, **attributes: str) -> Markup:
     return Markup(f"<{name}{listed}>{inside}</{name}>{end}")
 
 
-def _several(documents: Sequence[Document]) -> Iterator[Markup]:
+def _several(documents: Sequence[doc.Document]) -> Iterator[Markup]:
     """They open with their verdicts, worst first."""
     judged = [(each.verdict, each) for each in documents if each.verdict]
     judged.sort(key=lambda pair: list(_SIGNS).index(pair[0].tone))
@@ -101,7 +81,7 @@ def _several(documents: Sequence[Document]) -> Iterator[Markup]:
     yield from articles
 
 
-def _article(document: Document) -> Iterator[Markup]:
+def _article(document: doc.Document) -> Iterator[Markup]:
     if verdict := document.verdict:
         title = _tag("span.fs-title", document.title) if document.title else ""
         heading = _tag("h1", _sign(verdict), f" {verdict.word}", title)
@@ -111,50 +91,50 @@ def _article(document: Document) -> Iterator[Markup]:
     yield _blocks([*document.preamble, *document.body])
 
 
-def _blocks(blocks: Iterable[Block]) -> Markup:
+def _blocks(blocks: Iterable[doc.Block]) -> Markup:
     return Markup().join(map(_block, blocks))
 
 
-def _block(block: Block) -> Markup:
+def _block(block: doc.Block) -> Markup:
     match block:
-        case Paragraph(text, role):
+        case doc.Paragraph(text, role):
             return _optional(f"p.{_CLASSES.get(role, '')}", text)
-        case Items(items):
+        case doc.Items(items):
             return _tag("ul", *(_tag("li", _inline(item)) for item in items)) if items else Markup()
-        case Definitions(title, terms):
+        case doc.Definitions(title, terms):
             entries = (_tag("dt", term) + _tag("dd", Markup("<br>").join(map(_inline, lines))) for term, lines in terms)
             return _optional("h3", title) + _tag("dl", *entries)
-        case Patch(lines):
+        case doc.Patch(lines):
             return _tag("p", Markup("<br>").join(_tag("code", line) for line in lines))
-        case Diagnostics(diagnostics):
+        case doc.Diagnostics(diagnostics):
             cut = len(diagnostics) - MOST_ON_A_PAGE
             cards = Markup().join(map(_diagnostic, diagnostics[:MOST_ON_A_PAGE]))
-            return cards + _optional("p", message(PLAIN.more(cut)) if cut > 0 else "")
-        case Table(title=title, note=note):
+            return cards + _optional("p", doc.message(PLAIN.more(cut)) if cut > 0 else "")
+        case doc.Table(title=title, note=note):
             return _optional("h3", title) + Markup().join(map(_table, block.parts())) + _optional("p.fs-note", note)
-        case Plot(svg, title, caption, size):
+        case doc.Plot(svg, title, caption, size):
             return _tag(f"figure.fs-{size}", _optional("h4", title), Markup(svg), _optional("figcaption", caption))
-        case Card(heading, body, badge):
+        case doc.Card(heading, body, badge):
             return _tag("div.fs-card", _tag("h3", _inline([badge, " ", heading] if badge else heading)), _blocks(body))
-        case Verdicts(rows):
+        case doc.Verdicts(rows):
             return _tag("ul.fs-summary", *(_verdict_row(*row) for row in rows)) if rows else Markup()
-        case Columns(blocks, layout):
+        case doc.Columns(blocks, layout):
             return _tag(f"div.fs-{layout}", _blocks(blocks)) if blocks else Markup()
-        case Section(title, blocks, explanation):
+        case doc.Section(title, blocks, explanation):
             return _tag("section", _optional("h2", title), _optional("p.fs-note", explanation), _blocks(blocks))
         case _:
             assert_never(block)
 
 
-def _optional(name: str, text: Text) -> Markup:
+def _optional(name: str, text: doc.Text) -> Markup:
     return _tag(name, _inline(text)) if text else Markup()
 
 
-def _verdict_row(badge: Badge, heading: Text, body: Sequence[Block]) -> Markup:
+def _verdict_row(badge: doc.Badge, heading: doc.Text, body: Sequence[doc.Block]) -> Markup:
     return _tag("li", _inline(badge), " ", _tag("div", _inline(heading), _blocks(body)))
 
 
-def _table(table: Table) -> Markup:
+def _table(table: doc.Table) -> Markup:
     count = max(map(len, (table.header, *table.rows)))
     rows = []
     for label, *cells in table.rows:
@@ -169,8 +149,8 @@ def _table(table: Table) -> Markup:
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Markup:
-    badge = Badge(_SEVERITIES[diagnostic.severity], diagnostic.severity.capitalize())
-    content = [_tag("h3", _inline([badge, " ", message(diagnostic.message)]))]
+    badge = doc.Badge(_SEVERITIES[diagnostic.severity], diagnostic.severity.capitalize())
+    content = [_tag("h3", _inline([badge, " ", doc.message(diagnostic.message)]))]
     lines = [_label(label, diagnostic.path) for label in diagnostic.labels[:_MOST_LABELS]]
     if len(diagnostic.labels) > _MOST_LABELS:
         lines.append(_tag("li", f"And {len(diagnostic.labels) - _MOST_LABELS} more lines."))
@@ -178,7 +158,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Markup:
         content.append(_tag("ul.fs-lines", *lines))
     for title, messages in (("Why.", diagnostic.why), ("What can be done.", diagnostic.help)):
         if messages:
-            content.append(_tag("p", Markup(" ").join(map(_inline, [strong(title), *map(message, messages)]))))
+            content.append(_tag("p", Markup(" ").join(map(_inline, [doc.strong(title), *map(doc.message, messages)]))))
     return _tag("div.fs-card", *content)
 
 
@@ -189,19 +169,19 @@ def _label(label: Label, home: str | None) -> Markup:
     return _tag("li", _tag("code", source if len(source) <= 160 else f"{source[:157]}..."), " ", remark)
 
 
-def _sign(badge: Badge) -> Markup:
+def _sign(badge: doc.Badge) -> Markup:
     return _tag("span", _SIGNS[badge.tone], aria_hidden="true")
 
 
-def _inline(text: Text) -> Markup:
+def _inline(text: doc.Text) -> Markup:
     match text:
         case str():
             return Markup.escape(plain(text))
-        case Badge(tone, word):
+        case doc.Badge(tone, word):
             return _tag(f"span.fs-badge fs-{tone}", _sign(text), f" {word}")
-        case Marked("message", words):
+        case doc.Marked("message", words):
             return _with_code(_sentence(words))
-        case Marked(mark, words):
+        case doc.Marked(mark, words):
             return _tag({"code": "code", "strong": "b", "aside": "span.fs-note"}[mark], words)
         case _:
             return Markup().join(map(_inline, text))

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from fairspec.report.outcomes import Outcome, Run
+from fairspec.report.runs import Judgement, Run
 from fairspec.report.terminal import plain
 from fairspec.report.wording import REPORT_ONLY
 
@@ -15,7 +15,7 @@ _NOT_XML = re.compile("[\ufffe\uffff]")
 
 def render(run: Run) -> str:
     suites = Element("testsuites", name=f"fairspec {run.command}")
-    suites.extend([_suite(run, outcome) for outcome in run.outcomes])
+    suites.extend([_suite(run, judgement) for judgement in run.judgements])
     for element in (suites, *suites):
         for attribute, tag in _COUNTS.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
@@ -25,22 +25,23 @@ def render(run: Run) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}'
 
 
-def _suite(run: Run, outcome: Outcome) -> Element:
+def _suite(run: Run, judgement: Judgement) -> Element:
     """A test for the verdict, and one for each statement that has its own."""
-    suite = Element("testsuite", name=outcome.subject)
-    file = plain(run.path(outcome.spec).as_posix())
-    whole = SubElement(suite, "testcase", classname=outcome.subject, name="verdict", file=file)
-    if outcome.exit_code:
-        errors = [plain(each.message) for each in outcome.findings() if each.severity == "error"]
-        message = f"{outcome.verdict}: {'; '.join(errors)}"
-        SubElement(whole, _FOR_EXIT_CODE[outcome.exit_code], type=outcome.verdict, message=message).text = outcome.text
+    suite = Element("testsuite", name=judgement.subject)
+    file = plain(run.path(judgement.spec).as_posix())
+    whole = SubElement(suite, "testcase", classname=judgement.subject, name="verdict", file=file)
+    if judgement.exit_code:
+        errors = [plain(each.message) for each in judgement.findings() if each.severity == "error"]
+        message = f"{judgement.verdict}: {'; '.join(errors)}"
+        failure = SubElement(whole, _FOR_EXIT_CODE[judgement.exit_code], type=judgement.verdict, message=message)
+        failure.text = judgement.text
     else:
-        if outcome.verdict == REPORT_ONLY:
+        if judgement.verdict == REPORT_ONLY:
             SubElement(whole, "skipped", message=f"{REPORT_ONLY}: the spec has no requirements")
-        SubElement(whole, "system-out").text = outcome.text
-    for each in outcome.statements:
-        case = SubElement(suite, "testcase", classname=outcome.subject, name=plain(each.text), file=file)
-        if each.span.path == outcome.spec:
+        SubElement(whole, "system-out").text = judgement.text
+    for each in judgement.statements:
+        case = SubElement(suite, "testcase", classname=judgement.subject, name=plain(each.text), file=file)
+        if each.span.path == judgement.spec:
             case.set("line", str(each.span.line))
         if each.verdict == "pass":
             SubElement(case, "system-out").text = plain(each.detail)

@@ -4,31 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, assert_never
 
+from fairspec.report import document as doc
 from fairspec.report.diagnostics import render_diagnostic
-from fairspec.report.document import (
-    Badge,
-    Block,
-    Card,
-    Columns,
-    Definitions,
-    Diagnostics,
-    Document,
-    Items,
-    Marked,
-    Paragraph,
-    Patch,
-    Plot,
-    Section,
-    Table,
-    Text,
-    Verdicts,
-    strong,
-)
 from fairspec.report.terminal import Style, plain
 from fairspec.report.text import as_one_line
 
 if TYPE_CHECKING:
-    from fairspec.report.outcomes import Run
+    from fairspec.report.runs import Run
 
 _SIGNS = re.compile(r"[\\`*\[\]<>~&#$]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARK = re.compile(r"^(\d*)([-+=.)])(?=[-= ]|$)")
@@ -41,68 +23,68 @@ def render(run: "Run") -> str:
     return f"### {run.headline}\n\n{as_markdown(run.documents())}".rstrip()
 
 
-def as_markdown(documents: Iterable[Document]) -> str:
-    blocks: list[Block] = []
+def as_markdown(documents: Iterable[doc.Document]) -> str:
+    blocks: list[doc.Block] = []
     for each in documents:
-        blocks += [Paragraph(each.headline), *each.summary, *each.preamble, *each.body]
+        blocks += [doc.Paragraph(each.headline), *each.summary, *each.preamble, *each.body]
     return _joined(blocks)
 
 
-def _joined(blocks: Iterable[Block]) -> str:
+def _joined(blocks: Iterable[doc.Block]) -> str:
     return "\n\n".join(passage for each in blocks for passage in _passages(each) if passage)
 
 
-def _passages(content: Block) -> Iterator[str]:
+def _passages(content: doc.Block) -> Iterator[str]:
     match content:
-        case Paragraph(text):
+        case doc.Paragraph(text):
             yield escaped(text)
-        case Items(items):
+        case doc.Items(items):
             yield "\n".join(f"- {escaped(item)}" for item in items)
-        case Definitions(title, terms):
-            yield _joined([Card(strong(title), [Card(term, [Items(lines)]) for term, lines in terms])])
-        case Patch(lines):
+        case doc.Definitions(title, terms):
+            yield _joined([doc.Card(doc.strong(title), [doc.Card(term, [doc.Items(lines)]) for term, lines in terms])])
+        case doc.Patch(lines):
             yield "\n".join(block("\n".join(lines), "diff"))
-        case Diagnostics(diagnostics):
+        case doc.Diagnostics(diagnostics):
             yield from ("\n".join(block(render_diagnostic(each, Style()))) for each in diagnostics)
-        case Table(title=title, note=note):
+        case doc.Table(title=title, note=note):
             yield escaped(title)
             for part in content.parts():
                 rows = (part.header or [""] * len(part.rows[0]), *part.rows)
                 yield "\n".join(table([escaped(cell) for cell in row] for row in rows))
             yield escaped(note)
-        case Card(heading, body, badge):
+        case doc.Card(heading, body, badge):
             yield from (escaped([badge, " ", heading] if badge else heading), _joined(body))
-        case Verdicts(verdicts):
+        case doc.Verdicts(verdicts):
             findings = [[badge, heading, as_one_line(body)] for badge, heading, body in verdicts]
-            yield _joined([Table(["Verdict", "Statement", "Finding"], findings)] if findings else [])
-        case Section(title, blocks, explanation, is_folded=True):
+            yield _joined([doc.Table(["Verdict", "Statement", "Finding"], findings)] if findings else [])
+        case doc.Section(title, blocks, explanation, is_folded=True):
             yield f"<details><summary>{escaped(title)}</summary>"
             yield from (escaped(explanation), _joined(blocks), "</details>")
-        case Section(title, blocks, explanation):
+        case doc.Section(title, blocks, explanation):
             yield from (title and f"#### {escaped(title)}", escaped(explanation), _joined(blocks))
-        case Columns(blocks):
+        case doc.Columns(blocks):
             yield _joined(blocks)
-        case Plot():
+        case doc.Plot():
             pass
         case _:
             assert_never(content)
 
 
-def escaped(text: Text) -> str:
+def escaped(text: doc.Text) -> str:
     """One line that shows `text` as it is, in a paragraph, a heading or a table cell."""
     return _LIST_MARK.sub(r"\1\\\2", _inline(text).strip())
 
 
-def _inline(text: Text) -> str:
+def _inline(text: doc.Text) -> str:
     match text:
         case str():
             words = plain(text).split(" ")
             return " ".join(code(word) if _LINKED.search(word) else _SIGNS.sub(r"\\\g<0>", word) for word in words)
-        case Marked("code", words):
+        case doc.Marked("code", words):
             return code(words)
-        case Marked("strong", words) | Badge("bad" | "doubt", words):
+        case doc.Marked("strong", words) | doc.Badge("bad" | "doubt", words):
             return f"**{_inline(words)}**"
-        case Marked(_, words) | Badge(_, words):
+        case doc.Marked(_, words) | doc.Badge(_, words):
             return _inline(words)
         case _:
             return "".join(map(_inline, text))

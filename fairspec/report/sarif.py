@@ -9,7 +9,7 @@ from urllib.parse import quote
 from fairspec.diagnostics import Diagnostic, Fix, Span
 from fairspec.diagnostics.rules import RULES, Rule
 from fairspec.report.markdown import block
-from fairspec.report.outcomes import Outcome, Run, is_users_file
+from fairspec.report.runs import Judgement, Run, is_users_file
 from fairspec.report.terminal import plain
 
 Json = dict[str, Any]
@@ -18,11 +18,11 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 
 
 def render(run: Run) -> str:
-    findings = [(outcome, finding) for outcome in run.outcomes for finding in outcome.findings()]
+    findings = [(judgement, finding) for judgement in run.judgements for finding in judgement.findings()]
     rules = sorted({finding.rule for _, finding in findings})
     driver = {"name": "fairspec", "version": run.version, "rules": [_rule(RULES[name]) for name in rules]}
     results = [
-        _result(run, outcome, finding) | {"ruleIndex": rules.index(finding.rule)} for outcome, finding in findings
+        _result(run, judgement, finding) | {"ruleIndex": rules.index(finding.rule)} for judgement, finding in findings
     ]
     entry: Json = {
         "tool": {"driver": driver},
@@ -30,7 +30,7 @@ def render(run: Run) -> str:
         "columnKind": "unicodeCodePoints",
         "results": results,
     }
-    if ledgers := {outcome.subject: list(outcome.ledger) for outcome in run.outcomes if outcome.ledger}:
+    if ledgers := {judgement.subject: list(judgement.ledger) for judgement in run.judgements if judgement.ledger}:
         entry["properties"] = {"ledgers": ledgers}
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [entry]}, indent=2)
 
@@ -48,13 +48,13 @@ def _rule(rule: Rule) -> Json:
     }
 
 
-def _result(run: Run, outcome: Outcome, finding: Diagnostic) -> Json:
-    place = outcome.place_of(finding)
+def _result(run: Run, judgement: Judgement, finding: Diagnostic) -> Json:
+    place = judgement.place_of(finding)
     result = {
         "ruleId": finding.rule,
         "level": finding.severity,
-        "message": _message(outcome.message_of(finding)),
-        "locations": [_location(run, place.path if place else outcome.spec, place)],
+        "message": _message(judgement.message_of(finding)),
+        "locations": [_location(run, place.path if place else judgement.spec, place)],
     }
     if related := list(_related(run, finding, place)):
         result["relatedLocations"] = related

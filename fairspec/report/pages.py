@@ -35,8 +35,8 @@ _MOST_ARROWS = 80
 _MOST_QUOTED = 200
 
 
-class Premises(NamedTuple):
-    """`frontier` may be a message that says why it is not shown."""
+class SpecFacts(NamedTuple):
+    """What a page shows of the spec, beyond its report. `frontier` may be a message that says why it is not shown."""
 
     spec: Spec
     picture: Picture | None
@@ -97,13 +97,13 @@ def _frontier(report: TradeoffReport) -> Iterator[Block]:
     yield from (Paragraph(message(note), "footnote") for note in notes if note)
 
 
-def spec_sections(premises: Premises) -> Iterator[Block]:
-    if premises.picture:
+def spec_sections(facts: SpecFacts) -> Iterator[Block]:
+    if facts.picture:
         caution = (
             "This graph is an assumption of the spec's authors. A result that rests on it is no better than it is."
         )
-        yield Section("What is believed to cause what", [Paragraph(caution), *_graph(premises.picture)])
-    yield Section("Worldview and beliefs", [*_beliefs(premises.spec), _terms(premises.spec)])
+        yield Section("What is believed to cause what", [Paragraph(caution), *_graph(facts.picture)])
+    yield Section("Worldview and beliefs", [*_beliefs(facts.spec), _terms(facts.spec)])
 
 
 def _graph(picture: Picture) -> Iterator[Block]:

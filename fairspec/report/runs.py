@@ -21,7 +21,7 @@ _HEADLINES = {0: "passed", 1: "failed", 2: "could not run", 3: "undecided"}
 _FOR_VERDICT = {"fail": RULES["unmet"], "inconclusive": RULES["inconclusive"], "skipped": RULES["skipped"]}
 
 
-class StatementOutcome(NamedTuple):
+class JudgedLine(NamedTuple):
     """A line of a spec with a verdict of its own: `pass`, `fail`, `inconclusive` or `skipped`."""
 
     verdict: str
@@ -30,7 +30,7 @@ class StatementOutcome(NamedTuple):
     span: Span
 
 
-class Outcome(NamedTuple):
+class Judgement(NamedTuple):
     """One spec, or one dataset against a spec."""
 
     spec: str
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     exit_code: int
     document: Document
     diagnostics: Sequence[Diagnostic]
-    statements: Sequence[StatementOutcome] = ()
+    statements: Sequence[JudgedLine] = ()
     ledger: Sequence[str] = ()
     """Lines that say whom a dataset's verdict is about."""
 
@@ -80,25 +80,25 @@ class Run(NamedTuple):
 
     version: str
     command: str
-    outcomes: Sequence[Outcome]
+    judgements: Sequence[Judgement]
     exit_code: int
     root: Path
 
     @property
     def headline(self) -> str:
-        is_report_only = {each.verdict for each in self.outcomes} == {REPORT_ONLY}
+        is_report_only = {each.verdict for each in self.judgements} == {REPORT_ONLY}
         return f"fairspec {self.command}: {REPORT_ONLY if is_report_only else _HEADLINES[self.exit_code]}"
 
     def documents(self) -> list[Document]:
-        """Several outcomes open with a table of verdicts, and that is all that is said of one with no findings."""
+        """Several judgements open with a table of verdicts, and that is all that is said of one with no findings."""
         rows, documents = [], []
-        for each in self.outcomes:
+        for each in self.judgements:
             verdict = Badge(TONES[each.exit_code], each.verdict)
             subject: Text = [code(each.data), " against ", code(each.spec)] if each.data else code(each.spec)
             rows.append([verdict, subject])
-            if len(self.outcomes) == 1 or each.statements or each.diagnostics:
+            if len(self.judgements) == 1 or each.statements or each.diagnostics:
                 documents.append(each.document._replace(headline=[verdict, ": ", subject]))
-        if len(self.outcomes) == 1:
+        if len(self.judgements) == 1:
             return documents
         return [Document("", None, body=[Table(["Verdict", "Of"], rows)]), *documents]
 
@@ -113,12 +113,12 @@ def is_users_file(span: Span) -> bool:
     return not span.path.startswith(POLICY_PREFIX)
 
 
-def not_run(spec: str, data: str | None, failure: FairspecError) -> Outcome:
+def not_run(spec: str, data: str | None, failure: FairspecError) -> Judgement:
     document = Document(data or spec, None, body=[Diagnostics(failure.diagnostics)])
-    return Outcome(spec, data, "not run", 2, document, failure.diagnostics)
+    return Judgement(spec, data, "not run", 2, document, failure.diagnostics)
 
 
-def checked(report: "FileReport", strict: bool) -> Outcome:
+def checked(report: "FileReport", strict: bool) -> Judgement:
     from fairspec.report.checking import check_document, not_settled
 
     exit_code = report.exit_code(strict)
@@ -136,28 +136,26 @@ def checked(report: "FileReport", strict: bool) -> Outcome:
         verdict += ", but fails --strict"
     elif verdict == "degenerate" and not exit_code:
         verdict += ", waived"
-    skipped = [
-        StatementOutcome("skipped", each.text, each.reason, _line(each.path, each.line)) for each in report.skipped
-    ]
+    skipped = [JudgedLine("skipped", each.text, each.reason, _line(each.path, each.line)) for each in report.skipped]
     document = check_document(report, with_witness=False)
-    return Outcome(report.path, None, verdict, exit_code, document, diagnostics, skipped)
+    return Judgement(report.path, None, verdict, exit_code, document, diagnostics, skipped)
 
 
-def evaluated(report: "EvalReport", spec: Spec, exit_code: int) -> Outcome:
+def evaluated(report: "EvalReport", spec: Spec, exit_code: int) -> Judgement:
     from fairspec.report.evaluation import evaluation_document, untested, verdict_of
     from fairspec.report.ledger import ledger_lines
     from fairspec.report.requirements import findings, statement_of
 
     statements = [
-        StatementOutcome(result.verdict, statement_of(result), as_one_line(findings(result, TERSE)), requirement.span)
+        JudgedLine(result.verdict, statement_of(result), as_one_line(findings(result, TERSE)), requirement.span)
         for requirement, result in zip(spec.requirements, report.requirements, strict=True)
     ]
     for each in untested(report):
         verdict = "inconclusive" if each.blocking else "skipped"
-        statements.append(StatementOutcome(verdict, each.text, each.reason, _line(each.path, each.line)))
+        statements.append(JudgedLine(verdict, each.text, each.reason, _line(each.path, each.line)))
     document = evaluation_document(report)
     ledger = list(map(plain, ledger_lines(report.ledger, report.spec)))
-    return Outcome(
+    return Judgement(
         report.spec, report.data, verdict_of(report), exit_code, document, report.diagnostics, statements, ledger
     )
 
@@ -167,7 +165,7 @@ def _line(path: str, line: int) -> Span:
     return Span(path, line, 1, line, 1, "")
 
 
-def _finding(statement: StatementOutcome) -> Diagnostic:
+def _finding(statement: JudgedLine) -> Diagnostic:
     rule = _FOR_VERDICT[statement.verdict]
     message = f"`{statement.text}` is {rule.name}"
     labels = (Label(statement.span, statement.detail, primary=True),)
