@@ -1,12 +1,12 @@
 """`fairspec.counterfactuals` and `fairspec.fair_inputs`."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 
+from fairspec.api.arguments import SpecOrPath, loaded
 from fairspec.causal.structure import Structure
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
@@ -14,10 +14,8 @@ from fairspec.data.people import People
 from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.equations import NotIdentifiedError
-from fairspec.evaluator.individuals.mechanisms import CounterfactualRows as Moves
-from fairspec.evaluator.individuals.mechanisms import Mechanisms
+from fairspec.evaluator.individuals.mechanisms import CounterfactualRows, Mechanisms
 from fairspec.evaluator.individuals.model import graph_inputs
-from fairspec.language.loading import load
 from fairspec.model.claims import Counterfactual
 from fairspec.model.spec import Graph, Spec
 
@@ -25,9 +23,9 @@ from fairspec.model.spec import Graph, Spec
 class _Setting:
     """The part of a spec that leads to the model's inputs. It can be read from data that no model has scored."""
 
-    def __init__(self, source: Spec | str | os.PathLike[str], allowing: Sequence[str] | None) -> None:
-        self.spec = spec = source if isinstance(source, Spec) else load(source)
-        self.inputs = graph_inputs(spec)
+    def __init__(self, source: SpecOrPath, allowing: Sequence[str] | None) -> None:
+        self.spec = spec = loaded(source)
+        self.inputs = graph_inputs(spec, modelled(spec))
         if spec.graph is None or not self.inputs:
             advice = "add `causal { ... }`, with an edge from each input to the score or the decision"
             raise SpecError(diagnose("undeclared", "the spec does not say what the model's inputs are", help=advice))
@@ -51,7 +49,7 @@ class _Setting:
         causes = set(self.nodes.values()).union(*map(structure.sources, self.nodes.values()))
         kept = {
             "attributes": tuple(each for each in spec.attributes if each.name in self.attributes),
-            "outcome": spec.outcome if spec.outcome and spec.outcome.name in causes else None,
+            "outcomes": tuple(each for each in spec.outcomes if each.name in causes),
             "missing": spec.missing,
         } | ({} if is_new else {"filters": spec.filters, "weight": spec.weight})
         wanted = [spec.column_behind(node) for node in self.graph.nodes if node not in self.graph.latents]
@@ -102,9 +100,7 @@ class FairInputs:
         return pd.DataFrame(columns, index=_labels(people, data))
 
 
-def fair_inputs(
-    spec: Spec | str | os.PathLike[str], data: object, *, allowing: Sequence[str] | None = None
-) -> FairInputs:
+def fair_inputs(spec: SpecOrPath, data: object, *, allowing: Sequence[str] | None = None) -> FairInputs:
     """Fit the graph's equations on `data`, which needs no score or decision yet.
 
     There is a column for each input of the model that is not protected: its recovered noise if an attribute reaches
@@ -115,7 +111,7 @@ def fair_inputs(
 
 
 def counterfactuals(
-    spec: Spec | str | os.PathLike[str],
+    spec: SpecOrPath,
     data: object,
     *,
     across: str | Sequence[str] | None = None,
@@ -138,7 +134,7 @@ def counterfactuals(
     with _identified():
         for grouping in groupings:
             mechanisms = Mechanisms(setting.spec, people, grouping, setting.nodes.values(), setting.held)
-            moves = Moves(mechanisms, people, columns)
+            moves = CounterfactualRows(mechanisms, people, columns)
             rows = np.flatnonzero(moves.codes >= 0)
             frames += [moved.frame.set_axis(rows[moved.places]) for moved in moves.moved(rows)]
             notes += [*mechanisms.notes, *moves.notes]

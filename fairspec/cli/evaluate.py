@@ -1,20 +1,20 @@
 """`fairspec eval`."""
 
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
 from fairspec.api.evaluating import evaluate_with
-from fairspec.cli.models import imported
 from fairspec.cli.output import SpecPath, report_failure, style_for, worst
-from fairspec.cli.progress import progress
-from fairspec.cli.reading import with_read_options
+from fairspec.cli.reading import progress, with_read_options
 from fairspec.cli.reports import Reports, format_option, html_option, save_option
 from fairspec.data.options import ReadOptions
-from fairspec.diagnostics import DataError
+from fairspec.diagnostics import DataError, FairspecError, diagnose
 from fairspec.language.loading import load
 from fairspec.report.evaluation import render_evaluation
-from fairspec.report.outcomes import evaluated
+from fairspec.report.runs import evaluated
 
 
 @click.command("eval", short_help="Test data against a spec.")
@@ -46,10 +46,10 @@ def command(
     """
     if data_paths[-1].lower().endswith(".fair") and not spec_path.lower().endswith(".fair"):
         raise click.UsageError("the spec comes first, and then the data")
-    documents = Reports("eval", output_format, save, [spec_path, *data_paths], html)
-    with documents.preparing(spec_path):
+    reports = Reports("eval", output_format, save, [spec_path, *data_paths], html)
+    with reports.preparing(spec_path):
         spec = load(spec_path)
-        predictor = imported(model) if model else None
+        predictor = _import_model(model) if model else None
     exit_codes = []
     for paths in [data_paths] if pool else [(path,) for path in data_paths]:
         try:
@@ -58,16 +58,35 @@ def command(
         except DataError as failure:
             report_failure(failure)
             exit_codes.append(2)
-            documents.add_failure(spec_path, ", ".join(paths), failure)
+            reports.add_failure(spec_path, ", ".join(paths), failure)
             continue
         if output_format == "json":
             click.echo(result.model_dump_json())
         elif output_format == "text":
             click.echo(render_evaluation(result, style_for()))
         exit_codes.append({"pass": 0, "fail": 1, "inconclusive": 3}[result.verdict])
-        if documents.are_wanted:
-            documents.outcomes.append(evaluated(result, spec, exit_codes[-1]))
+        if reports.are_wanted:
+            reports.judgements.append(evaluated(result, spec, exit_codes[-1]))
         if html:
-            documents.sections.append(result.section(with_frontier=pool or len(data_paths) == 1))
-    documents.write()
+            reports.pages.append(result.page(with_frontier=pool or len(data_paths) == 1))
+    reports.write()
     raise click.exceptions.Exit(worst(exit_codes))
+
+
+def _import_model(name: str) -> object:
+    """From the working folder. This runs the user's code, so only a command line may name it."""
+    from pkgutil import resolve_name
+
+    module, colon, attribute = name.partition(":")
+    is_dotted_name = all(part.isidentifier() for part in f"{module}.{attribute}".split("."))
+    if not colon or not is_dotted_name or module.endswith(".py"):
+        advice = (
+            "write a module that loads your model, and name it as in `--model scoring:model`; files are never unpickled"
+        )
+        raise FairspecError(diagnose("model", f"`{name}` is not of the form `module:attribute`", help=advice))
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return resolve_name(name)
+    except (Exception, SystemExit) as failure:
+        cause = f"{type(failure).__name__}: {failure}"
+        raise FairspecError(diagnose("model", f"cannot import `{name}`", why=cause)) from None

@@ -151,12 +151,11 @@ class _Keeper:
             )
         ]
         span = where.span
-        text = span.source_line[span.column - 1 : span.end_column - 1 if span.end_line == span.line else None]
         return Dropped(
             **dict(_count(entries)),
             path=span.path,
             line=span.line,
-            text=text.strip() + " ..." * (span.end_line != span.line),
+            text=span.first_line.strip() + ("" if span.end_line == span.line else " ..."),
             groups=tuple(GroupCount(**dict(count), group=group) for group, count in self._by_group(entries)),
             held=tuple(self._held(column, entries) for column in read) if entries else (),
             lacking=tuple(lacking),

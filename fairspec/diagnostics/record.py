@@ -25,6 +25,11 @@ class Span:
     end_column: int
     source_line: str = field(repr=False)
 
+    @property
+    def first_line(self) -> str:
+        """Its text, as far as its first line goes."""
+        return self.source_line[self.column - 1 : self.end_column - 1 if self.end_line == self.line else None]
+
     def to(self, last: "Span") -> "Span":
         return Span(self.path, self.line, self.column, last.end_line, last.end_column, self.source_line)
 

@@ -32,5 +32,4 @@ def skipped_in(spec: Spec, results: Iterable[RequirementResult], beliefs: Iterab
 
 def _skipped(statement: Located, reason: str, *, blocking: bool) -> Skipped:
     span = statement.span
-    text = span.source_line[span.column - 1 : span.end_column - 1 if span.end_line == span.line else None]
-    return Skipped(path=span.path, line=span.line, text=text.strip(), reason=reason, blocking=blocking)
+    return Skipped(path=span.path, line=span.line, text=span.first_line.strip(), reason=reason, blocking=blocking)

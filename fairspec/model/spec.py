@@ -232,12 +232,6 @@ class Spec(Record):
         """A notebook shows the spec as it was written."""
         printer.text(self.sources[self.path].strip())
 
-    outcome = property(lambda self: self.subjects[0].outcome)  # TEMPORARY
-    continuous_outcome = property(lambda self: self.subjects[0].continuous_outcome)  # TEMPORARY
-    score = property(lambda self: self.subjects[0].score)  # TEMPORARY
-    decision = property(lambda self: self.subjects[0].decision)  # TEMPORARY
-    bins = property(lambda self: self.subjects[0].bins)  # TEMPORARY
-
     @property
     def indicators(self) -> tuple[Indicator, ...]:
         return *self.outcomes, *self.decisions

@@ -30,7 +30,7 @@ def test_rebinding_keeps_what_the_policy_states(load):
         'import "policy.fair"\nprotected sex = gender { F = female, M = male }\ndecision hired = stage == offer'
     )
     assert (spec.attributes[0].column, spec.attributes[0].reference) == ("gender", "M")
-    assert (spec.decision.condition.column, spec.decision.polarity) == ("stage", "favorable")
+    assert (spec.decisions[0].condition.column, spec.decisions[0].polarity) == ("stage", "favorable")
 
 
 def test_file_reached_twice_counts_once(load):
@@ -39,7 +39,7 @@ def test_file_reached_twice_counts_once(load):
         left='import "policy.fair"\nprotected sex = gender',
         right='import "./policy.fair"\nscore risk = decile',
     )
-    assert (len(spec.requirements), spec.attributes[0].column, spec.score.column) == (1, "gender", "decile")
+    assert (len(spec.requirements), spec.attributes[0].column, spec.scores[0].column) == (1, "gender", "decile")
 
 
 @pytest.mark.parametrize(

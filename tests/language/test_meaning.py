@@ -51,7 +51,7 @@ def test_numbers_are_exact(written):
 )
 def test_keywords_can_name_columns(word):
     assert parse(f"protected {word} {{ {word}, other }} reference {word}").attributes[0].reference == word
-    assert parse(f"decision {word} adverse").decision.name == word
+    assert parse(f"decision {word} adverse").decisions[0].name == word
     assert parse(f"where {word} == {word}").filters[0].condition.column == word
 
 
@@ -93,7 +93,7 @@ def test_groups_may_overlap_if_each_keeps_something():
 
 def test_bins_are_split_at_the_threshold():
     spec = parse("score s bins 2\ndecision d = s > 0.7")
-    assert [each.name for each in spec.bins] == ["[0, 0.5)", "[0.5, 0.7]", "(0.7, 1]"]
+    assert [each.name for each in spec.scores[0].bins] == ["[0, 0.5)", "[0.5, 0.7]", "(0.7, 1]"]
 
 
 def test_counts_become_shares():
