@@ -41,7 +41,7 @@ _HOMES = {
     "TradeoffResult": "api.frontier",
     "tradeoff": "api.frontier",
     "VerdictError": "api.results",
-    "Monitor": "evaluator.individuals.sensitivity.monitor",
+    "Monitor": "evaluator.individuals.monitor",
     "DataError": "diagnostics",
     "Diagnostic": "diagnostics",
     "FairspecError": "diagnostics",

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from fairspec.catalog.metrics import BASE_RATE, NEGATIVES, POSITIVES
 from fairspec.checker.run import first_findings
+from fairspec.data.ambiguity import is_named_like_a_count
 from fairspec.data.captions import TOTAL, is_labelled
 from fairspec.data.counting import count
 from fairspec.data.options import ReadOptions
 from fairspec.data.sources.opening import opened
 from fairspec.data.tally import text_of
-from fairspec.data.unused_counts import is_named_like_a_count
 from fairspec.data.values import ColumnValues
 from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.rules import WAIVABLE_ERRORS

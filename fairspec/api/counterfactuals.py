@@ -15,7 +15,7 @@ from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.equations import NotIdentifiedError
 from fairspec.evaluator.individuals.mechanisms import CounterfactualRows, Mechanisms
-from fairspec.evaluator.individuals.model import graph_inputs
+from fairspec.evaluator.individuals.model import graph_inputs, modelled
 from fairspec.model.claims import Counterfactual
 from fairspec.model.spec import Graph, Spec
 

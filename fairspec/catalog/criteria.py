@@ -1,13 +1,14 @@
-"""The criteria. A group criterion is some metrics and a way to compare them."""
+"""The criteria, and the theorems about them. A group criterion is some metrics and a way to compare them."""
 
+from collections.abc import Set
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-Kind = Literal["parity", "ceiling", "unawareness", "counterfactual", "individual", "sensitivity"]
+Family = Literal["parity", "ceiling", "unawareness", "counterfactual", "individual", "sensitivity"]
 """`parity` compares groups with each other, and `ceiling` compares each group with the tolerance."""
 
 _COMMON = frozenset({"across", "as", "because"})
-CLAUSES: dict[Kind, frozenset[str]] = {
+CLAUSES: dict[Family, frozenset[str]] = {
     "parity": _COMMON | {"given", "within", "ratio", "versus"},
     "ceiling": _COMMON | {"given", "within"},
     "unawareness": _COMMON,
@@ -23,7 +24,7 @@ class Criterion(NamedTuple):
     meaning: str
     caution: str
     source: str = ""
-    kind: Kind = "parity"
+    kind: Family = "parity"
     arguments: Literal["", "METRIC", "COLUMN, ..."] = ""
     ratio: Fraction | None = None
     only_downwards: bool = False
@@ -172,3 +173,35 @@ _ALL = (
 )
 
 CRITERIA = {criterion.name: criterion for criterion in _ALL}
+
+
+class Theorem(NamedTuple):
+    name: str
+    source: str
+    equal: frozenset[str]
+
+
+_BOOK = "Barocas, Hardt and Narayanan, Fairness and Machine Learning, 2019"
+
+THEOREMS = (
+    Theorem(
+        "Chouldechova's impossibility theorem",
+        "Fair prediction with disparate impact, 2017",
+        frozenset({"tpr", "fpr", "ppv"}),
+    ),
+    Theorem(
+        "the theorem of Kleinberg, Mullainathan and Raghavan",
+        "Inherent trade-offs in the fair determination of risk scores, 2016",
+        frozenset({"calibration_error", "mean_score_positive", "mean_score_negative"}),
+    ),
+    Theorem("the conflict of independence with separation", _BOOK, frozenset({"selection_rate", "tpr", "fpr"})),
+    Theorem("the conflict of independence with sufficiency", _BOOK, frozenset({"selection_rate", "ppv", "npv"})),
+)
+
+_EQUAL_WITH = {"fnr": "tpr", "tnr": "fpr", "fdr": "ppv", "for": "npv", "favorable_rate": "selection_rate"}
+
+
+def theorem_about(equal: Set[str]) -> Theorem | None:
+    """The theorem about just these metrics. `calibration_error` counts only where it is 0."""
+    names = {_EQUAL_WITH.get(name, name) for name in equal}
+    return next((theorem for theorem in THEOREMS if theorem.equal == names), None)

@@ -48,6 +48,9 @@ class Event(frozenset[tuple[str, str]]):
 
 ANYONE = Event()
 
+Cell = Event
+"""One kind of person: a value for each variable of the table. A value that they lack is left out."""
+
 
 def yes_or_no(truth: bool | None) -> str | None:
     return None if truth is None else YES if truth else NO

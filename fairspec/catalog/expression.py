@@ -13,6 +13,8 @@ from typing import Any, Generic, Literal, TypeVar
 from fairspec.catalog.events import ANYONE, BIN, DECISION, OUTCOME, Event, Scope, narrowed
 
 Need = Literal["outcome", "decision", "score", "continuous outcome", "reference"]
+Amount = int | Fraction
+
 Quantity = Literal[
     "mass",
     "score",

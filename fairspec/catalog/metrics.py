@@ -21,10 +21,10 @@ _MEAN = SCORE / N
 _SPREAD = Total("squared_score") - SCORE * SCORE / N
 _POOLED_VARIANCE = (_SPREAD + Apply("in_reference", _SPREAD)) / (N + Apply("in_reference", N) - 2)
 
-Range = tuple[Fraction | None, Fraction | None]
-RATE: Range = (Fraction(0), Fraction(1))
-_NOT_NEGATIVE: Range = (Fraction(0), None)
-_ANY: Range = (None, None)
+Extent = tuple[Fraction | None, Fraction | None]
+RATE: Extent = (Fraction(0), Fraction(1))
+_NOT_NEGATIVE: Extent = (Fraction(0), None)
+_ANY: Extent = (None, None)
 
 
 class Metric(NamedTuple):
@@ -33,7 +33,7 @@ class Metric(NamedTuple):
     definition: str
     meaning: str
     caution: str = ""
-    range: Range = RATE
+    range: Extent = RATE
     other_names: tuple[str, ...] = ()
     """What other tools call it. These draw a "did you mean", and are not accepted."""
     if_adverse: Expression | None = None

@@ -49,7 +49,8 @@ class Causes:
             causes = [edge for edge in self._graph.edges if edge.effect == target]
             spans = list(dict.fromkeys(edge.span for edge in causes))[:_MOST_MARKED] or [self._graph.span]
             parents = [code_listing(edge.cause for edge in causes)] if causes else []
-            parents += ["a hidden cause"] * any(target in (e.cause, e.effect) for e in self._graph.confounded)
+            if any(target in (edge.cause, edge.effect) for edge in self._graph.confounded):
+                parents.append("a hidden cause")
             origin = f"depends only on {' and '.join(parents)}" if parents else "has no cause"
             others_names, given_names = (
                 tuple(n for node in sorted(each) for n in variables[node]) for each in (others, given)

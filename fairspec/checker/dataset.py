@@ -8,6 +8,7 @@ from itertools import product
 from math import ceil, floor, lcm, log10, prod
 
 from fairspec.catalog.events import EVERYONE, Event
+from fairspec.catalog.expression import Amount
 from fairspec.checker.questions import why_data_only
 from fairspec.diagnostics import FairspecError, diagnose
 from fairspec.diagnostics.wording import exact, listing
@@ -18,11 +19,11 @@ from fairspec.solve.population import Population
 from fairspec.solve.witness import Crowd, table_about
 from fairspec.table.judge import judge
 from fairspec.table.rows import RowFinder
-from fairspec.table.table import Amount, CellTable
+from fairspec.table.table import CellTable
 
 _FEWEST_PEOPLE = 1000
-_MOST_DIGITS = 60
-_MOST_ROWS = 1_000_000
+MOST_DIGITS = 60
+MOST_ROWS = 1_000_000
 
 
 def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[Event, Crowd]]) -> str:
@@ -45,8 +46,8 @@ def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[
 
     if spec.weight and spec.weight.sampling and least:
         # A survey's groups are sized by their rows, whatever the weights.
-        if len(rows) * least > _MOST_ROWS:
-            message = f"a witness that reaches this `min_group` needs more than {_MOST_ROWS:,} rows"
+        if len(rows) * least > MOST_ROWS:
+            message = f"a witness that reaches this `min_group` needs more than {MOST_ROWS:,} rows"
             raise FairspecError(diagnose("limit", message, path=spec.path, help="read it in `--format json`"))
         rows *= ceil(least)
 
@@ -86,8 +87,8 @@ def _people(table: CellTable, weights: list[Fraction], least: Amount) -> Amount:
         return people * step * (ceil(most / step) - 1)
     while people < _FEWEST_PEOPLE or people * min(sums["mass"] for sums in table.cells.values()) < least:
         people *= 10
-    if people > 10**_MOST_DIGITS:
-        message = f"an exact witness for this spec needs counts of more than {_MOST_DIGITS} digits"
+    if people > 10**MOST_DIGITS:
+        message = f"an exact witness for this spec needs counts of more than {MOST_DIGITS} digits"
         advice = "declare `shares`, or read the fractions in `--format json`"
         raise FairspecError(diagnose("limit", message, path=spec.path, help=advice))
     return people

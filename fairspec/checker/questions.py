@@ -1,7 +1,8 @@
 """The questions that can be put to the solver about one spec."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache, partial
 from itertools import compress, product
@@ -18,12 +19,12 @@ from fairspec.model.claims import Bound, Parity
 from fairspec.model.spec import BeliefTable, Requirement
 from fairspec.model.values import scope_words
 from fairspec.model.variables import Subject
-from fairspec.solve.budget import Budget
+from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.demands import Alike, Demand, InEach, reads_bins
 from fairspec.solve.population import Population
 from fairspec.solve.search import Aim
 from fairspec.solve.session import Answer, Session
-from fairspec.table.limits import too_many_figures
+from fairspec.table.table import too_many_figures
 
 T = TypeVar("T")
 Tier = Literal["plausible", "useful", "any"]
@@ -298,3 +299,12 @@ def minimal(items: Sequence[T], still_fails: Callable[[list[T]], bool]) -> list[
         if still_fails(without):
             kept = without
     return kept
+
+
+class Unfinished(list[str]):
+    @contextmanager
+    def unless_settled(self, purpose: str) -> Iterator[None]:
+        try:
+            yield
+        except (OutOfTimeError, UnsettledError):
+            self.append(purpose)

@@ -9,14 +9,13 @@ from fairspec.checker.explain.conflict import explained, stated_plainly, with_co
 from fairspec.checker.lints.review import reviewed
 from fairspec.checker.lints.worldviews import against_worldviews, missing_worldview
 from fairspec.checker.premises import premises_of
-from fairspec.checker.questions import DEFAULT_TIMEOUT, Tier
+from fairspec.checker.questions import DEFAULT_TIMEOUT, Tier, Unfinished
 from fairspec.checker.report import FileReport, Statement
-from fairspec.checker.unfinished import Unfinished
 from fairspec.checker.verdict import Findings, decided
 from fairspec.checker.witness import replay, tidied, witness_figures, witness_groups
 from fairspec.diagnostics import Diagnostic, SpecError
-from fairspec.diagnostics.rules import checking, worldviews
-from fairspec.language.waivers import apply_waivers
+from fairspec.diagnostics.rules.checking import ABOUT_VERDICTS, ABOUT_WORLDVIEWS
+from fairspec.language.settings import apply_waivers
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Spec
 from fairspec.solve.budget import OutOfTimeError
@@ -71,7 +70,7 @@ def report_of(found: Findings, is_complete: bool = True) -> FileReport:
     diagnostics += [*found.diagnostics, *misspelt_nodes(spec), *missing_worldview(spec)]
     looked_for = []
     if found.is_satisfiable and is_complete and not found.unfinished:
-        looked_for = [rule.name for rule in (*checking.RULES, *worldviews.RULES)]
+        looked_for = [rule.name for rule in (*ABOUT_VERDICTS, *ABOUT_WORLDVIEWS)]
     if spec.decisions and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.claims):
         looked_for = [name for name in looked_for if name != "degenerate"]  # Data may still draw it.
     return FileReport(

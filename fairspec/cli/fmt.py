@@ -8,8 +8,7 @@ from pathlib import Path
 import click
 
 from fairspec.cli.output import SpecPath, find_specs, report_failure, style_for, worst, write_file
-from fairspec.diagnostics import FairspecError, SpecError
-from fairspec.diagnostics.files import cannot_read
+from fairspec.diagnostics import FairspecError, SpecError, cannot_read
 from fairspec.language.syntax.formatter import format_text
 from fairspec.language.syntax.parsing import MOST_CHARACTERS
 from fairspec.report.terminal import plain

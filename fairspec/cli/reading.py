@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from fairspec.data.options import Gauge, ReadOptions
+from fairspec.data.options import Progress, ReadOptions
 
 _PATIENCE = 1.0
 _CLEAR = "\r\x1b[K"
@@ -55,12 +55,12 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[Gauge], None] | None]:
-    """Gives the function that takes a source's gauge, or `None` where standard error is not a terminal."""
+def progress(label: str) -> Iterator[Callable[[Progress], None] | None]:
+    """Gives the function that takes a source's progress, or `None` where standard error is not a terminal."""
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield None
         return
-    gauges: list[Gauge] = [lambda: None]
+    sources: list[Progress] = [lambda: None]
     done, started = threading.Event(), time.monotonic()
     label = "".join(filter(str.isprintable, label))
 
@@ -70,7 +70,7 @@ def progress(label: str) -> Iterator[Callable[[Gauge], None] | None]:
         while not done.is_set():
             share = None
             with suppress(Exception):  # The source may be closed by now.
-                share = gauges[-1]()
+                share = sources[-1]()
             line = f"{time.monotonic() - started:3.0f}s {'' if share is None else f'{share:4.0%} '}reading {label}"
             sys.stderr.write(_CLEAR + line[: shutil.get_terminal_size().columns - 1])
             sys.stderr.flush()
@@ -81,7 +81,7 @@ def progress(label: str) -> Iterator[Callable[[Gauge], None] | None]:
     thread = threading.Thread(target=show, daemon=True)
     thread.start()
     try:
-        yield gauges.append
+        yield sources.append
     finally:
         done.set()
         thread.join()

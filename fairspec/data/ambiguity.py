@@ -1,20 +1,22 @@
-"""Values that may be other spellings of each other, or of one that the spec names."""
+"""Data that could be read in two ways: other spellings of a value, percentages, and counts that have no `weight`."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from fairspec.catalog.expression import Number, needs
 from fairspec.data.classify import Classifier
 from fairspec.data.refusals import both_readings
+from fairspec.data.relation import Relation
 from fairspec.data.spelling import Marks
-from fairspec.data.tally import SOME_FIGURE, SOME_WORD, Tally
+from fairspec.data.tally import SOME_FIGURE, SOME_WORD, Tally, text_of
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import code_listing, exact
 from fairspec.model.claims import Bound, Individual, Parity, Sensitivity
 from fairspec.model.conditions import OneOf, columns_in, one_of, tests_in
 from fairspec.model.spec import Spec
-from fairspec.model.values import Value, fold, quoted, shortenings, value_of
+from fairspec.model.values import Value, backticked, fold, quoted, shortenings, value_of
 from fairspec.model.variables import Score
 
 RULE = "ambiguous-value"
@@ -22,6 +24,12 @@ _SHORTEST_WORD = 5
 _MOST_SHOWN = 5
 _MARKS = "[-\\s_./,'\u2019\u2010-\u2015]+"
 _LETTER = r"[^\W_]"
+
+_UNUSED_COUNTS = "unused-counts"
+_COUNT = re.compile(
+    r"n|cnt|num|number|size|total|weight|((n|num|number|no)[ _.]+(of[ _])?)?(people|persons|applicants|cases|rows)"
+    r"|(\w+[ _])?(counts?|freq|frequency)(\(.*\)|_star\(\))?|headcount|len"
+)
 
 
 def ambiguous_values(
@@ -209,8 +217,48 @@ def _bare_numbers_for(score: Score, spec: Spec) -> Iterator[str]:
         if isinstance(claim, Individual | Sensitivity) or (
             isinstance(claim, Parity) and "score" in needs(claim.metric)
         ):
-            yield from [exact(claim.within)] * (claim.within > 1)
+            if claim.within > 1:
+                yield exact(claim.within)
         elif isinstance(claim, Bound) and "score" in needs(claim.expression):
             yield from (
                 exact(side.value) for side in (claim.left, claim.right) if isinstance(side, Number) and side.value > 1
             )
+
+
+def is_named_like_a_count(name: str) -> bool:
+    return _COUNT.fullmatch(fold(name)) is not None
+
+
+def unused_counts(relation: Relation, used: Collection[int]) -> Iterator[Diagnostic]:
+    """`relation` is small, and `used` are the places of the spec's columns."""
+    places = range(len(relation.names))
+    candidates = [place for place in places if place not in used and is_named_like_a_count(relation.names[place])]
+    if not candidates:
+        return
+    found = relation.rows(lambda rows: rows.sql, places)
+    rows = [row for each in found if any(row := [text_of(each[f"c{at}"], relation.decimal) for at in places])]
+    columns = [[row[at] for row in rows] for at in places]
+    for place in candidates:
+        numbers = [value_of(text.replace(",", "")).number for text in columns[place] if text]
+        counts = [number for number in numbers if number is not None and number >= 0 and number.denominator == 1]
+        # Row numbers and other figures tell rows apart too, but are not what the table is broken down by.
+        keys = [columns[at] for at in places if at != place and (at in used or not _are_figures(columns[at]))]
+        kinds, possible = len(set(zip(*keys, strict=True))), math.prod(len(set(column)) for column in keys)
+        is_cross_table = kinds == len(rows) and possible <= 4 * len(rows)
+        if is_cross_table and len(counts) >= 0.9 * len(rows) and max(counts, default=0) > 1:
+            name = relation.names[place].strip()
+            yield diagnose(
+                _UNUSED_COUNTS,
+                f"each row looks like a kind of person, counted in `{name}`, and the spec has no `weight`",
+                help=[
+                    f"if that is how many people the row stands for, add `weight {backticked(name)}`",
+                    f'if each row is one person, add `allow {_UNUSED_COUNTS} because "..."`',
+                ],
+                path=relation.path,
+            )
+            return
+
+
+def _are_figures(column: list[str | None]) -> bool:
+    texts = set(filter(None, column))
+    return len(texts) > max(2, len(column) / 2) and all(value_of(text).number is not None for text in texts)

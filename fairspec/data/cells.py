@@ -1,34 +1,55 @@
-"""From the tallies of each cell to its sums, its second moments and its scores."""
+"""From rows that have been classed to tables: each cell's sums, its second moments and its scores."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from fairspec.catalog.events import BIN
-from fairspec.data.ledger import Entry
+from fairspec.catalog.events import BIN, Cell
+from fairspec.catalog.expression import Amount
+from fairspec.data.classify import Classifier
+from fairspec.data.ledger import Classified
 from fairspec.data.plan import Measure, Plan
+from fairspec.data.query import ColumnReading
+from fairspec.data.relation import PassedOver, Relation
+from fairspec.data.spelling import Spelling
+from fairspec.diagnostics import Diagnostic
 from fairspec.model.spec import Spec
 from fairspec.model.variables import Subject
 from fairspec.table.counted import CountedTable
-from fairspec.table.table import Amount, Cell
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks
 
 Key = TypeVar("Key")
-Members = Mapping[Cell, Sequence[Entry]]
+Members = Mapping[Cell, Sequence[Classified]]
 
 
-def tables_of(spec: Spec, plan: Plan, entries: Sequence[Entry]) -> dict[Subject, CountedTable]:
+@dataclass
+class Census:
+    """A relation whose every row has been classed."""
+
+    relation: Relation
+    reading: ColumnReading
+    first_spelling: Spelling
+    classifier: Classifier
+    entries: list[Classified]
+    classes: dict[int, bool]
+    """Whether each class is of people whom `where` keeps."""
+    passed_over: list[PassedOver]
+    waived: list[Diagnostic]
+
+
+def tables_of(spec: Spec, plan: Plan, entries: Sequence[Classified]) -> dict[Subject, CountedTable]:
     """A table for each subject, whose cells have only its own variables. Joining them all would multiply the cells."""
     places = {subject: place for place, measure in enumerate(plan.measures) for subject in measure.subjects}
     return {subject: _table(spec, subject, plan, places[subject], entries) for subject in spec.subjects}
 
 
-def _table(spec: Spec, subject: Subject, plan: Plan, place: int, entries: Sequence[Entry]) -> CountedTable:
+def _table(spec: Spec, subject: Subject, plan: Plan, place: int, entries: Sequence[Classified]) -> CountedTable:
     """`place` is that of the subject's measure."""
     variables = (*plan.dimensions, *subject.roles, BIN)
-    kept: dict[tuple[str | None, ...], list[Entry]] = defaultdict(list)
+    kept: dict[tuple[str | None, ...], list[Classified]] = defaultdict(list)
     undecided: dict[Cell, tuple[Amount, int]] = {}
     for each in entries:
         values = (*each.groups, *map(each.placed.values.get, subject.roles.values()))
@@ -73,7 +94,7 @@ def _ranks(subject: Subject, measure: Measure, place: int, members: Members) -> 
 
     from fairspec.table.ranks import Batch, Ranks
 
-    def batch(entry: Entry) -> Batch:
+    def batch(entry: Classified) -> Batch:
         tally, placed = entry.tally, entry.placed
         weights, scores = map(tally.lists.get, measure.factors[:2])
         counts = None if weights is None else np.asarray(weights, np.int64)

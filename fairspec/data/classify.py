@@ -7,9 +7,10 @@ from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from fairspec.catalog.events import YES, yes_or_no
+from fairspec.catalog.expression import Amount
 from fairspec.data.plan import Measure, Plan
+from fairspec.data.summing import MASS, Powers
 from fairspec.data.tally import Tally
-from fairspec.data.terms import MASS, Term
 from fairspec.data.values import DoubtfulValueError, values_of
 from fairspec.diagnostics import Span
 from fairspec.diagnostics.wording import exact
@@ -30,12 +31,11 @@ from fairspec.model.conditions import (
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, value_of
 from fairspec.model.variables import Attribute, Indicator, Score
-from fairspec.table.table import Amount
 
 T = TypeVar("T")
 
 
-class Problem(NamedTuple):
+class Fault(NamedTuple):
     """One way in which a column can fail the spec. `wanted` says what its values should have been."""
 
     rule: str
@@ -45,15 +45,15 @@ class Problem(NamedTuple):
 
 
 class NonconformingError(Exception):
-    def __init__(self, problem: Problem, text: str | None) -> None:
+    def __init__(self, problem: Fault, text: str | None) -> None:
         self.problem, self.text = problem, text
 
 
-class Measured(NamedTuple):
+class Amounts(NamedTuple):
     """What a tally adds to one measure. With no score, there is no `bin`."""
 
     bin: str | None
-    sums: dict[Term, Amount]
+    sums: dict[Powers, Amount]
     score: Amount
     """The score of each row, unless the tally lists them."""
 
@@ -64,7 +64,7 @@ class Placed(NamedTuple):
     groups: tuple[str | Value | None, ...]
     values: dict[str, str | None]
     """Of each outcome and decision. A continuous outcome is yes where it is known."""
-    measured: list[Measured]
+    measured: list[Amounts]
     mass: Amount
     weight: Amount
     """The weight of each row, or the unit of those that the tally lists."""
@@ -86,7 +86,7 @@ class Classifier:
         try:
             return self.columns[column].read(tally.texts[column])
         except DoubtfulValueError:
-            problem = Problem("ambiguous-missing", column, "", self.plan.columns[column].span)
+            problem = Fault("ambiguous-missing", column, "", self.plan.columns[column].span)
             raise NonconformingError(problem, tally.texts[column]) from None
 
     def lacks(self, column: str, tally: Tally) -> bool:
@@ -97,7 +97,7 @@ class Classifier:
         """What each `where` says. Once one drops the rows, the others need not be able to read them."""
         for column, own, twin in tally.twins:
             if not self._agree(column, own, twin):
-                problem = Problem("twin-columns", column, "", self.plan.columns[column].span)
+                problem = Fault("twin-columns", column, "", self.plan.columns[column].span)
                 raise NonconformingError(problem, f"{own or ''}` against `{twin or ''}")
         results, failure = [], None
         for condition in self._filters:
@@ -122,7 +122,7 @@ class Classifier:
             score = 1 if measure.factors[1] in tally.summed else score
             if (weight, score, error) != (1, 1, 1):
                 sums = {t: total * weight**t.weight * score**t.score * error**t.error for t, total in sums.items()}
-            measured.append(Measured(score_bin, sums, score))
+            measured.append(Amounts(score_bin, sums, score))
         for name, indicator in self._indicators.items():
             values[name] = yes_or_no(indicator(tally))
         groups = tuple([group(tally) for group in self._groups])
@@ -162,7 +162,7 @@ class Classifier:
             if tally.extents.keys().isdisjoint((column, measure.score.column)):
                 return YES, score - value.number
             column = measure.score.column if column in tally.extents else column
-        problem = Problem("unfit-value", column, "a number", self.plan.columns[column].span)
+        problem = Fault("unfit-value", column, "a number", self.plan.columns[column].span)
         raise NonconformingError(problem, tally.texts[column])
 
     def _condition(self, condition: Condition, span: Span) -> Callable[[Tally], bool | None]:
@@ -205,9 +205,7 @@ class Classifier:
             result = condition(tally)
             if result is None:
                 column = next(name for name in decision.columns if self.lacks(name, tally))
-                raise NonconformingError(
-                    Problem("missing-value", column, "decision", decision.span), tally.texts[column]
-                )
+                raise NonconformingError(Fault("missing-value", column, "decision", decision.span), tally.texts[column])
             return result
 
         return decided
@@ -233,7 +231,7 @@ class Classifier:
             raise _unfit(column, error, tally, attribute.span) from None
         if name is None and value is not None:
             raise NonconformingError(
-                Problem("undeclared-group", column, attribute.name, attribute.span), tally.texts[column]
+                Fault("undeclared-group", column, attribute.name, attribute.span), tally.texts[column]
             )
         return name
 
@@ -241,9 +239,9 @@ class Classifier:
         """The factor that the query left out."""
         span, value = self.spec.weight.span if self.spec.weight else None, self.value(column, tally)
         if value is None:
-            raise NonconformingError(Problem("missing-value", column, "weight", span), tally.texts[column])
+            raise NonconformingError(Fault("missing-value", column, "weight", span), tally.texts[column])
         if value.number is None or value.number < 0:
-            raise NonconformingError(Problem("unfit-value", column, "a weight of 0 or more", span), value.text)
+            raise NonconformingError(Fault("unfit-value", column, "a weight of 0 or more", span), value.text)
         return 1 if "weight" in tally.summed else value.number
 
     def _scored(self, score: Score, tally: Tally) -> tuple[Fraction, str | None]:
@@ -251,23 +249,23 @@ class Classifier:
         value = self.columns[column].as_spelt_in(score.levels, self.value(column, tally))
         if value is None:
             if self._needs_score:
-                raise NonconformingError(Problem("missing-value", column, "score", score.span), tally.texts[column])
+                raise NonconformingError(Fault("missing-value", column, "score", score.span), tally.texts[column])
             return Fraction(0), None
         number = value.number
         if score.levels:
             number = Fraction(score.levels.index(value) + 1) if value in score.levels else None
         if number is None:
-            problem = Problem("unfit-value", column, "a rating" if score.levels else "a number", score.span)
+            problem = Fault("unfit-value", column, "a rating" if score.levels else "a number", score.span)
             raise NonconformingError(problem, value.text)
         for each in score.bins:
             if number in each:
                 return number, each.name
         extent = "..".join(map(exact, score.extent or ()))
-        raise NonconformingError(Problem("score-out-of-range", column, extent, score.span), value.text)
+        raise NonconformingError(Fault("score-out-of-range", column, extent, score.span), value.text)
 
 
 def _unfit(column: str, error: UnfitValueError, tally: Tally, span: Span) -> NonconformingError:
-    return NonconformingError(Problem("unfit-value", column, error.wanted, span), tally.texts[column])
+    return NonconformingError(Fault("unfit-value", column, error.wanted, span), tally.texts[column])
 
 
 def _or_none(read: Callable[[Tally], T], tally: Tally) -> T | None:

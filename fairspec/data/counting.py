@@ -7,20 +7,19 @@ from typing import TYPE_CHECKING, NamedTuple
 from fairspec.catalog.events import OUTCOME
 from fairspec.catalog.expression import totals_in
 from fairspec.data import ambiguity, totals
-from fairspec.data.cells import tables_of
-from fairspec.data.census import Census
+from fairspec.data.ambiguity import unused_counts
+from fairspec.data.cells import Census, tables_of
 from fairspec.data.classify import Classifier, NonconformingError, Placed
-from fairspec.data.ledger import Entry, Ledger, ledger_of
+from fairspec.data.ledger import Classified, Ledger, ledger_of
 from fairspec.data.limits import MAX_GROUPS, SMALL_TABLE
 from fairspec.data.options import ReadOptions
 from fairspec.data.plan import Plan, plan_for
-from fairspec.data.query import Reading
+from fairspec.data.query import ColumnReading
 from fairspec.data.refusals import faults_in, missing_column
 from fairspec.data.relation import Origin, PassedOver, Relation, places_of
 from fairspec.data.sources.opening import opened
 from fairspec.data.spelling import Spelling, settled
 from fairspec.data.tally import Tallies, Tally, tallies
-from fairspec.data.unused_counts import unused_counts
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import counted
 from fairspec.model.spec import WITNESS_WEIGHT, Spec
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
     from fairspec.data.people import People
     from fairspec.data.sample import Sample
 
-Choice = Callable[[tuple[str, ...]], Collection[str]]
+NodeChooser = Callable[[tuple[str, ...]], Collection[str]]
 """From the graph's nodes that the data has, those to sample."""
 
 
@@ -56,7 +55,7 @@ def count(
     spec: Spec,
     data: object,
     options: ReadOptions,
-    choose: Choice | None = None,
+    choose: NodeChooser | None = None,
     ranks: bool = False,
     columns: Sequence[str] | Callable[[Sequence[str]], Sequence[str] | None] | None = None,
 ) -> Counts:
@@ -124,7 +123,7 @@ def _census(spec: Spec, plan: Plan, relation: Relation, spelling: Spelling, need
     return Census(relation, reading, spelling, classifier, entries, classes, passed_over, doubts)
 
 
-def _read(plan: Plan, relation: Relation, spelling: Spelling) -> tuple[Reading, Tallies]:
+def _read(plan: Plan, relation: Relation, spelling: Spelling) -> tuple[ColumnReading, Tallies]:
     """Count on the likeliest reading, and again only where the counts call for another. Most data takes one pass."""
     own = {name: places_of(name, relation.names) for name in plan.columns}
     if absent := [column for column in plan.columns.values() if not own[column.name]]:
@@ -136,7 +135,7 @@ def _read(plan: Plan, relation: Relation, spelling: Spelling) -> tuple[Reading, 
     closely = relation.most_rows is not None and relation.most_rows <= SMALL_TABLE
     while True:
         others = unread if closely or plan.has_counts else [place for place in unread if not place]
-        reading = Reading(own, others, spellings, closely)
+        reading = ColumnReading(own, others, spellings, closely)
         found = tallies(plan, relation, reading)
         spellings = spellings | {
             name: settled(spellings[name], marks, name, own[name][0], relation) for name, marks in found.marks.items()
@@ -169,13 +168,13 @@ def _refuse_identifiers(classifier: Classifier, kept: Sequence[Tally], path: str
 
 def _entries(
     classifier: Classifier, filtered: Sequence[tuple[Tally, list[bool | None]]], places: Sequence[Placed]
-) -> Iterator[Entry]:
+) -> Iterator[Classified]:
     names = [_names(classifier, dimension) for dimension in classifier.plan.dimensions]
     for (tally, results), placed in zip(filtered, places, strict=True):
         values = [
             known[each] if type(each) is Value else each for known, each in zip(names, placed.groups, strict=True)
         ]
-        yield Entry(tally, results, placed, tuple(values))  # type: ignore[arg-type]
+        yield Classified(tally, results, placed, tuple(values))  # type: ignore[arg-type]
 
 
 def _names(classifier: Classifier, dimension: str) -> dict[Value, str]:
@@ -188,7 +187,7 @@ def _names(classifier: Classifier, dimension: str) -> dict[Value, str]:
     return names
 
 
-def _needs_scores_of_unknown(spec: Spec, plan: Plan, entries: Sequence[Entry]) -> bool:
+def _needs_scores_of_unknown(spec: Spec, plan: Plan, entries: Sequence[Classified]) -> bool:
     """The ends of a mean score among the positives depend on the score of each person with no outcome."""
     unranked = [subject for each in plan.measures if not each.wanted.has_ranks for subject in each.subjects]
     outcomes = {
@@ -204,7 +203,7 @@ def _with_passed_over(relation: Relation, rows: Sequence[PassedOver]) -> list[Or
     """Pooled files have their rows numbered through, so what was passed over among those belongs to the pool."""
     origins = relation.origins
     if len(origins) > 1:
-        return origins + [Origin(path=relation.path, passed_over=tuple(rows))] * bool(rows)
+        return [*origins, Origin(path=relation.path, passed_over=tuple(rows))] if rows else origins
     return [origins[0].model_copy(update={"passed_over": (*origins[0].passed_over, *rows)})]
 
 

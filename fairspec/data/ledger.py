@@ -6,6 +6,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from fairspec.catalog.events import NO, YES
+from fairspec.catalog.expression import Amount
 from fairspec.data.classify import Classifier, Placed
 from fairspec.data.relation import Origin
 from fairspec.data.tally import Tally, day_of
@@ -14,7 +15,7 @@ from fairspec.model.conditions import Ordered, columns_in
 from fairspec.model.spec import Filter
 from fairspec.model.values import Value, canonical, value_of
 from fairspec.model.variables import Attribute, ContinuousOutcome, Indicator
-from fairspec.table.table import Amount, approximate
+from fairspec.table.table import approximate
 
 _MOST_LISTED = 30
 _LONGEST_LISTED = 60
@@ -99,7 +100,7 @@ class Ledger(Record):
     bands: tuple[Band, ...]
 
 
-class Entry(NamedTuple):
+class Classified(NamedTuple):
     """A tally, with what each `where` said of it, and the name of its group in each dimension."""
 
     tally: Tally
@@ -108,11 +109,11 @@ class Entry(NamedTuple):
     groups: tuple[str | None, ...]
 
 
-def ledger_of(classifier: Classifier, entries: Sequence[Entry], origins: Iterable[Origin]) -> Ledger:
+def ledger_of(classifier: Classifier, entries: Sequence[Classified], origins: Iterable[Origin]) -> Ledger:
     keeper = _Keeper(classifier)
     kept = [each for each in entries if all(each.filtered)]
     undecided = [each for each in entries if None in each.filtered and False not in each.filtered]
-    dropped: list[list[Entry]] = [[] for _ in classifier.spec.filters]
+    dropped: list[list[Classified]] = [[] for _ in classifier.spec.filters]
     for each in (each for each in entries if False in each.filtered):
         dropped[each.filtered.index(False)].append(each)
     return Ledger(
@@ -127,7 +128,7 @@ def ledger_of(classifier: Classifier, entries: Sequence[Entry], origins: Iterabl
     )
 
 
-def _count(entries: Sequence[Entry]) -> Count:
+def _count(entries: Sequence[Classified]) -> Count:
     people: Amount = sum([each.placed.mass for each in entries])
     shown = int(people) if people.denominator == 1 else approximate(people)
     return Count(people=shown, rows=sum([each.tally.rows for each in entries]))
@@ -139,7 +140,7 @@ class _Keeper:
         truths = dict.fromkeys(each.truth for each in self._plan.measures if each.truth)
         self._outcomes: list[Indicator | ContinuousOutcome] = [*self._spec.outcomes, *truths]
 
-    def dropped(self, where: Filter, entries: Sequence[Entry]) -> Dropped:
+    def dropped(self, where: Filter, entries: Sequence[Classified]) -> Dropped:
         spec, read = self._spec, columns_in(where.condition)
         needed = {each.name: [each.column] for each in spec.attributes}
         needed |= {each.name: each.columns for each in self._outcomes}
@@ -161,7 +162,7 @@ class _Keeper:
             lacking=tuple(lacking),
         )
 
-    def undecided(self, entries: Sequence[Entry]) -> Iterator[LeftOut]:
+    def undecided(self, entries: Sequence[Classified]) -> Iterator[LeftOut]:
         compared = [columns_in(each.condition) for each in self._spec.filters]
         for column in dict.fromkeys(column for columns in compared for column in columns):
             asking = [at for at, columns in enumerate(compared) if column in columns]
@@ -170,7 +171,7 @@ class _Keeper:
                 [each for each in lacking if self._classifier.lacks(column, each.tally)], [column], "everything"
             )
 
-    def lacking(self, kept: Sequence[Entry]) -> Iterator[LeftOut]:
+    def lacking(self, kept: Sequence[Classified]) -> Iterator[LeftOut]:
         spec, dimensions = self._spec, self._plan.dimensions
         ungrouped = [each for each in kept if None in each.groups]
         for place, dimension in enumerate(dimensions):
@@ -188,7 +189,7 @@ class _Keeper:
             lacking = [each for each in kept if each.placed.measured[place].bin is None]
             yield from self._left_out(lacking, [score.column], "scores")
 
-    def _left_out(self, entries: Sequence[Entry], columns: Sequence[str], of: str) -> Iterator[LeftOut]:
+    def _left_out(self, entries: Sequence[Classified], columns: Sequence[str], of: str) -> Iterator[LeftOut]:
         if not entries:
             return
         lacks, name = self._classifier.lacks, (" * " if of == "intersections" else ", ").join(columns)
@@ -200,26 +201,26 @@ class _Keeper:
         for group, count in self._by_group(entries):
             yield LeftOut(**dict(count), column=name, of=of, group=group)  # type: ignore[arg-type]
 
-    def _by_group(self, entries: Sequence[Entry]) -> Iterator[tuple[dict[str, str], Count]]:
+    def _by_group(self, entries: Sequence[Classified]) -> Iterator[tuple[dict[str, str], Count]]:
         for attribute in self._spec.attributes:
             for name, members in sorted(self._members(attribute, entries).items()):
                 yield {attribute.name: name}, _count(members)
 
-    def _members(self, attribute: Attribute, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    def _members(self, attribute: Attribute, entries: Sequence[Classified]) -> dict[str, list[Classified]]:
         place, members = self._plan.dimensions.index(attribute.name), defaultdict(list)
         for each in entries:
             if (name := each.groups[place]) is not None:
                 members[name].append(each)
         return members
 
-    def sides(self, kept: Sequence[Entry]) -> Iterator[Side]:
+    def sides(self, kept: Sequence[Classified]) -> Iterator[Side]:
         for indicator, value in product(self._spec.indicators, (YES, NO)):
             members = [each for each in kept if each.placed.values[indicator.name] == value]
             held = tuple(self._held(column, members) for column in indicator.columns)
             of = "decision" if indicator in self._spec.decisions else "outcome"
             yield Side(**dict(_count(members)), of=of, name=indicator.name, is_yes=value == YES, held=held)  # type: ignore[arg-type]
 
-    def bands(self, attribute: Attribute, kept: Sequence[Entry]) -> Iterator[Band]:
+    def bands(self, attribute: Attribute, kept: Sequence[Classified]) -> Iterator[Band]:
         wide = [
             each for each in attribute.groups if each.tests is None or any(isinstance(t, Ordered) for t in each.tests)
         ]
@@ -231,7 +232,7 @@ class _Keeper:
                 **dict(_count(own)), attribute=attribute.name, group=group.name, is_rest=group.tests is None, held=held
             )
 
-    def _held(self, name: str, entries: Sequence[Entry]) -> Held:
+    def _held(self, name: str, entries: Sequence[Classified]) -> Held:
         column, values = self._plan.columns[name], self._classifier.columns[name]
         people: dict[str | None, Amount] = defaultdict(int)
         ends: list[float | str] = []

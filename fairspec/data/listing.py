@@ -7,26 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairspec.data.census import Census
+from fairspec.data.cells import Census
 from fairspec.data.engines import Arrays
-from fairspec.data.ledger import Entry
+from fairspec.data.ledger import Classified
 from fairspec.data.query import Listing, listing_query
 from fairspec.data.spelling import Marks, settled
 from fairspec.data.tally import text_of
-from fairspec.data.variables import Floats
 from fairspec.model.missing import MissingRule, missing_rule
 from fairspec.model.values import value_of
+from fairspec.table.ranks import Floats
 
 Coded = tuple[NDArray[Any], list[str | None]]
 """Each row's place among some texts."""
 
 
-class Rows:
+class RowListing:
     """In the data's order or, for a sample, by falling priority. `places` are the other columns to read."""
 
     def __init__(self, census: Census, places: Sequence[int], is_sample: bool = False) -> None:
         self._census, self._places, self._is_sample = census, list(dict.fromkeys(places)), is_sample
-        self.entries: list[Entry] = [each for each in census.entries if all(each.filtered)]
+        self.entries: list[Classified] = [each for each in census.entries if all(each.filtered)]
         self.arrays = self._fetch(self._places, [census.first_spelling.decimal] * len(self._places), is_sample)
 
     def column(self, name: str, place: int) -> Floats | Coded:

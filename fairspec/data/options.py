@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-Gauge = Callable[[], float | None]
+Progress = Callable[[], float | None]
 """The share of the running query that is done, if that is known. Any thread may ask."""
 
 
@@ -14,7 +14,7 @@ class ReadOptions:
     `separator` stands between fields, and `decimal` is the decimal mark of numbers that are written as text. Each is
     otherwise worked out.
 
-    With `spark`, a master's address, Spark reads the data. `watch` is handed the gauge of the source once it is open.
+    With `spark`, a master's address, Spark reads the data. `watch` is handed the source's progress once it is open.
     """
 
     skip: int = 0
@@ -24,7 +24,7 @@ class ReadOptions:
     separator: str | None = None
     decimal: str | None = None
     spark: str | None = None
-    watch: Callable[[Gauge], None] | None = None
+    watch: Callable[[Progress], None] | None = None
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n\0'):

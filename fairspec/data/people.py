@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from fairspec.catalog.events import NO, YES
-from fairspec.data.census import Census
+from fairspec.catalog.expression import Amount
+from fairspec.data.cells import Census
 from fairspec.data.classify import Placed
 from fairspec.data.limits import MAX_SPARK_ROWS
-from fairspec.data.listing import Rows
+from fairspec.data.listing import RowListing
 from fairspec.data.relation import places_of
 from fairspec.data.sources.frame import Frame
-from fairspec.data.variables import Floats, of_numbers
+from fairspec.data.variables import of_numbers
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.model.missing import missing_rule
 from fairspec.model.values import value_of
-from fairspec.table.table import Amount
+from fairspec.table.ranks import Floats
 
 
 class People(NamedTuple):
@@ -45,7 +46,7 @@ def list_people(census: Census, wanted: Sequence[str]) -> People:
         raise DataError(diagnose("limit", message, help=advice, path=relation.path))
     found = {name: places_of(spec.column_behind(name), relation.names) for name in wanted}
     present = {name: places for name, places in found.items() if places}
-    rows = Rows(census, [] if isinstance(relation, Frame) else [at for each in present.values() for at in each])
+    rows = RowListing(census, [] if isinstance(relation, Frame) else [at for each in present.values() for at in each])
     entry, row = rows.arrays["entry"], rows.arrays["row_place"].astype(np.int64)
 
     def by_class(value: Callable[[Placed], Any]) -> Floats:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from fairspec.catalog.expression import picked_by
-from fairspec.data.terms import Wanted, wanted_by
+from fairspec.data.summing import Wanted, wanted_by
 from fairspec.diagnostics import Span
 from fairspec.model.conditions import ColumnPair, InGroups, IsMissing, OneOf, Ordered, Test, tests_in
 from fairspec.model.missing import MissingRule, missing_rule
@@ -62,7 +62,9 @@ class Column:
         values = (*self.limits, *self.named, *self.missing.codes)
         days = [Fraction(value.date.replace("-", "")) for value in values if value.date]
         numbers = [value.number for value in values if value.number is not None]
-        return days if self.grain == "date" else self.edges + numbers + days * self.reads_days
+        if self.grain == "date":
+            return days
+        return self.edges + numbers + (days if self.reads_days else [])
 
 
 class Measure(NamedTuple):

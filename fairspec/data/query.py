@@ -22,7 +22,7 @@ _BLANK = rf"\x00-\x20\x7f{_SPACES}"
 _NAN = "CAST('NaN' AS DOUBLE)"
 
 
-class Reading(NamedTuple):
+class ColumnReading(NamedTuple):
     """How a relation's rows are read.
 
     `own` has, for each column of the plan, its place in the relation and then those of its twins. `others` are the
@@ -40,7 +40,7 @@ class Reading(NamedTuple):
         return [*(place for places in self.own.values() for place in places), *self.others]
 
 
-def counting_query(plan: Plan, reading: Reading, rows: Selected, numbered: bool) -> str:
+def counting_query(plan: Plan, reading: ColumnReading, rows: Selected, numbered: bool) -> str:
     """For column i of the plan, a result row has `raw{i}`, or else `bucket{i}` with `least{i}` and `most{i}`."""
     classes = _Classes(plan, reading, rows)
     sums = classes.sums | {"class_id": classes.id}
@@ -51,7 +51,7 @@ def counting_query(plan: Plan, reading: Reading, rows: Selected, numbered: bool)
 
 
 class Listing(NamedTuple):
-    """Which rows to list, and how to read the columns that are selected after those of the `Reading`."""
+    """Which rows to list, and how to read the columns that are selected after those of the `ColumnReading`."""
 
     classes: Mapping[int, bool] | None
     """Whether each class is wanted. `None` lists them all."""
@@ -60,7 +60,7 @@ class Listing(NamedTuple):
     is_sample: bool
 
 
-def listing_query(plan: Plan, reading: Reading, rows: Selected, listing: Listing) -> str:
+def listing_query(plan: Plan, reading: ColumnReading, rows: Selected, listing: Listing) -> str:
     """Each row's class and amounts. Column k comes as `number{k}`, and as `text{k}` where it is none or `as_text`.
 
     A sample has the rows of the highest priority, which is their weight over a repeatable random share.
@@ -97,7 +97,7 @@ def listing_query(plan: Plan, reading: Reading, rows: Selected, listing: Listing
 class _Classes:
     """The rows with their classes: the `keys` that name a class, and the `sums` to add up in each."""
 
-    def __init__(self, plan: Plan, reading: Reading, rows: Selected) -> None:
+    def __init__(self, plan: Plan, reading: ColumnReading, rows: Selected) -> None:
         self._plan, self._dialect, self._steps = plan, rows.dialect, Steps()
         self.keys: list[str] = []
         self.sums = {"row_count": "count(*)"}
@@ -171,13 +171,15 @@ class _Classes:
             words = sorted({*BLANKS, *DOUBTFUL, *(value.key for value in codes if isinstance(value.key, str))})
             spellings = ", ".join(f"'{word.encode().hex().upper()}'" for word in words)
             tests.append(f"(length({plain}) <= {max(map(len, words))} AND hex({plain}) IN ({spellings}))")
-            tests += [is_odd] * any(isinstance(value.key, str) for value in codes)
+            if any(isinstance(value.key, str) for value in codes):
+                tests.append(is_odd)
             tests += [f"substr({plain}, 1, 10) = '{value.date}'" for value in codes if value.date]
-            tests += [matches(plain, f"^(?:{NON_ANSWER})[.]?$")] * column.missing.is_attribute
+            if column.missing.is_attribute:
+                tests.append(matches(plain, f"^(?:{NON_ANSWER})[.]?$"))
             is_figure = matches(plain, f"^{FIGURE}$")
         self._key(f"raw{index}", f"CASE WHEN {' OR '.join(tests)} THEN {field.sql} END")
         self._key(f"is_figure{index}", f"CASE WHEN {field.sql} IS NOT NULL THEN {is_figure} END")
-        if column.missing.is_label and not field.is_number:
+        if column.missing.is_indicator and not field.is_number:
             word = f"CASE WHEN NOT is_figure{index} AND NOT {matches(field.sql, '[0-9]')} THEN {field.sql} END"
             self.sums |= {f"first_word{index}": f"min({word})", f"last_word{index}": f"max({word})"}
 
@@ -264,7 +266,8 @@ class _Classes:
         tests = []
         for place, text in searched.items():
             quick = [f"contains({text}, '{part}')" for part in ("ota", "OTA", "esamt", "umme")]
-            quick += [f"length({text}) <= 7 AND {text} >= 'A'"] * (self._plan.has_counts and not place)
+            if self._plan.has_counts and not place:
+                quick.append(f"length({text}) <= 7 AND {text} >= 'A'")
             pattern = f"^ *(?:{POSSIBLE_TOTAL if self._plan.has_counts else TOTAL})[ :*.]*$"
             is_label = self._dialect.matches(f"lower({text})", pattern)
             tests.append(f"WHEN {text} BETWEEN '0' AND ':' THEN false WHEN {' OR '.join(quick)} THEN {is_label}")

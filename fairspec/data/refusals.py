@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from fairspec.data.classify import Classifier, NonconformingError, Problem
+from fairspec.data.classify import Classifier, Fault, NonconformingError
 from fairspec.data.plan import Column
 from fairspec.data.relation import Relation
 from fairspec.data.tally import Tally, text_of
@@ -32,7 +32,7 @@ class _Breach:
 
 def faults_in(numbered: Iterable[Tally], classifier: Classifier, path: str | None) -> list[Diagnostic]:
     """One diagnostic for each problem that some row has."""
-    breaches: dict[Problem, _Breach] = {}
+    breaches: dict[Fault, _Breach] = {}
     decisions: dict[Span | None, set[str | None]] = defaultdict(set)
     for tally in numbered:
         try:
@@ -61,8 +61,9 @@ def whereabouts(first_row: int, rows: int, path: str | None) -> str:
 def missing_column(column: Column, relation: Relation) -> Diagnostic:
     names = [name.strip()[:60] for name in relation.names if name.strip()]
     meant = closest(column.name, names)
-    advice = ["if the file has no header, name its columns with --columns"] * relation.is_text_file
-    advice += ["if its fields are parted by something else, give that with --separator"] * (len(advice) == len(names))
+    advice = ["if the file has no header, name its columns with --columns"] if relation.is_text_file else []
+    if len(advice) == len(names):
+        advice.append("if its fields are parted by something else, give that with --separator")
     return diagnose(
         "missing-column",
         f"the data has no column `{column.name}`",
@@ -80,7 +81,7 @@ def both_readings(text: str, column: str) -> list[str]:
 
 
 def _wording(
-    problem: Problem, texts: list[str], classifier: Classifier, are_decided_alike: bool
+    problem: Fault, texts: list[str], classifier: Classifier, are_decided_alike: bool
 ) -> tuple[str, list[str]]:
     spec, column = classifier.spec, backticked(problem.column)
     holds = f"column `{problem.column}` holds {code_listing(text[:80] for text in texts if text)}"
@@ -103,12 +104,13 @@ def _wording(
                 f"if it is a group of its own, add `{quoted(texts[0][:80])}` to the list",
                 f"if it spells a listed group, add it there, as in `GROUP = VALUE | {quoted(texts[0][:80])}`",
             ]
-            return f"{holds}, which no group takes", advice + [
-                f"if it says only that the group is not known, add {as_missing}"
-            ] * is_one_code
+            if is_one_code:
+                advice.append(f"if it says only that the group is not known, add {as_missing}")
+            return f"{holds}, which no group takes", advice
         case "score-out-of-range":
             advice = ["if it is a score, give the real range with `in LOW..HIGH`, or write `in any`"]
-            advice += [f"if it is a code for no score, add {as_missing}"] * is_one_code
+            if is_one_code:
+                advice.append(f"if it is a code for no score, add {as_missing}")
             return f"{holds}, outside the score's range {problem.wanted}", advice
     for indicator in spec.indicators:
         if indicator.span == problem.span and indicator.condition == Truth(problem.column):
@@ -116,7 +118,10 @@ def _wording(
             return f"{holds}, not yes or no", list(_for_yes_or_no(keyword, indicator, classifier, as_missing))
     # `45 kg` and `>60` are values, and calling them missing would drop those who have them.
     may_be_codes = len(texts) <= _MOST_READINGS and not any(letter.isdigit() for text in texts for letter in text)
-    advice = [_SPELLINGS.get(problem.wanted, ""), *[f"if that stands for no value, add {as_missing}"] * may_be_codes]
+    advice = [
+        _SPELLINGS.get(problem.wanted, ""),
+        f"if that stands for no value, add {as_missing}" if may_be_codes else "",
+    ]
     return f"{holds}, not {problem.wanted}", advice
 
 
@@ -139,7 +144,7 @@ def _for_yes_or_no(keyword: str, indicator: Indicator, classifier: Classifier, a
         yield f"if {code_listing(others, 'or')} stands for no value, add {as_missing}"
 
 
-def _for_no_value(problem: Problem, spec: Spec, are_decided_alike: bool) -> Iterator[str]:
+def _for_no_value(problem: Fault, spec: Spec, are_decided_alike: bool) -> Iterator[str]:
     """A `where` is not offered when the rows that lack a value must be those with the other decision."""
     absent, present = (f"{backticked(problem.column)} is {word}" for word in ("missing", "not missing"))
     if problem.wanted == "weight":
@@ -179,4 +184,4 @@ def _written(condition: Condition, spec: Spec) -> str:
         case InGroups(column, groups, names):
             return one_of(next(each.name for each in spec.attributes if each.groups == groups), names)
     assert isinstance(condition, Truth | IsMissing)
-    return backticked(condition.column) + " is missing" * isinstance(condition, IsMissing)
+    return backticked(condition.column) + (" is missing" if isinstance(condition, IsMissing) else "")

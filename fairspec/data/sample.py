@@ -10,21 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairspec.data.census import Census
+from fairspec.data.cells import Census
 from fairspec.data.classify import Classifier, Placed
 from fairspec.data.limits import SAMPLE_ROWS
-from fairspec.data.listing import Rows
+from fairspec.data.listing import RowListing
 from fairspec.data.relation import places_of
-from fairspec.data.variables import Floats, UnusableColumnError, Variable, of_numbers, of_texts
+from fairspec.data.variables import Observations, UnusableColumnError, of_numbers, of_texts
 from fairspec.diagnostics import DataError
 from fairspec.model.missing import missing_rule
 from fairspec.model.spec import Spec
+from fairspec.table.ranks import Floats
 
 
 class Sample(NamedTuple):
     """`weights` are the people that each row stands for, and `variances` what it adds to the variance of a count."""
 
-    variables: dict[str, Variable]
+    variables: dict[str, Observations]
     weights: Floats
     variances: Floats
     is_whole: bool
@@ -46,7 +47,7 @@ def draw(census: Census, choose: Callable[[tuple[str, ...]], Collection[str]]) -
     if not nodes:
         return Sample({}, np.empty(0), np.empty(0), True, absent, {})
 
-    rows = Rows(census, [place for node in nodes for place in found.get(node, ())], is_sample=True)
+    rows = RowListing(census, [place for node in nodes for place in found.get(node, ())], is_sample=True)
     entries, priorities = rows.arrays["entry"][:SAMPLE_ROWS], rows.arrays["priority"]
     threshold = float(priorities[SAMPLE_ROWS]) if len(priorities) > SAMPLE_ROWS else 0.0
     variables, unusable = {}, {}
@@ -81,12 +82,12 @@ def _declared(classifier: Classifier) -> dict[str, Callable[[Placed], Hashable]]
     return readers | {each.name: indicator(each.name) for each in spec.indicators}
 
 
-def _categories(values: Iterable[Hashable]) -> Variable:
+def _categories(values: Iterable[Hashable]) -> Observations:
     codes: dict[Hashable, float] = {None: math.nan}
-    return Variable(np.array([codes.setdefault(value, len(codes)) for value in values], dtype=float), numeric=False)
+    return Observations(np.array([codes.setdefault(value, len(codes)) for value in values], dtype=float), numeric=False)
 
 
-def _read(spec: Spec, column: str, places: list[int], rows: Rows) -> Variable:
+def _read(spec: Spec, column: str, places: list[int], rows: RowListing) -> Observations:
     rule, twins = missing_rule(spec, column), []
     for place in places:
         read = rows.column(column, place)

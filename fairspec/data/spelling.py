@@ -85,7 +85,9 @@ def read_number(field: Field, decimal: str, dialect: Dialect, steps: Steps) -> R
         return Read(text, steps.add(0, f"{name}_number", f"CAST({text} AS DOUBLE)"))
     other = "," if decimal == "." else "."
     # DuckDB reads 1_000 as a number, and nothing else here does.
-    is_bare = f"NOT contains({text}, '_')" + f" AND NOT contains({text}, '.')" * (decimal == ",")
+    is_bare = f"NOT contains({text}, '_')"
+    if decimal == ",":
+        is_bare += f" AND NOT contains({text}, '.')"
     pointed = text if decimal == "." else f"replace({text}, ',', '.')"
     quick = steps.add(0, f"{name}_quick", f"CASE WHEN {is_bare} THEN TRY_CAST({pointed} AS DOUBLE) END")
     is_other = (
@@ -161,7 +163,8 @@ def read_day(name: str, before: Read, day_first: bool, dialect: Dialect, steps: 
 
     # A year of two digits has no century.
     is_year_last = f"length({third}) = 4"
-    is_day_first = f"{one} IS NOT NULL AND ({two} IS NULL OR {one} > 12{f' OR {two} <= 12' * day_first})"
+    if_either = f" OR {two} <= 12" if day_first else ""
+    is_day_first = f"{one} IS NOT NULL AND ({two} IS NULL OR {one} > 12{if_either})"
     respelt = steps.add(
         6,
         f"{name}_respelt",

@@ -1,18 +1,23 @@
-"""Sums in SQL that do not depend on the order of the rows, and how to read them back.
+"""What is added up over rows, as sums in SQL that do not depend on their order, and how to read those back.
 
-Each factor is an integer of `DIGITS` digits times a power of ten, and rows with different powers are summed apart.
-A factor that comes back as text instead, to be multiplied in later, counts as 1.
+Each sum is of a product of powers of the weight, a score and its error. Each factor is an integer of `DIGITS` digits
+times a power of ten, and rows with different powers are summed apart. A factor that comes back as text instead, to be
+multiplied in later, counts as 1.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from fairspec.data.terms import Term
-from fairspec.table.table import Amount
+from fairspec.catalog.expression import Amount, Quantity, totals_in
+from fairspec.model.spec import Spec
+from fairspec.model.variables import Subject
+
+Key = TypeVar("Key")
+QuantityPair = tuple[Quantity, Quantity]
 
 DIGITS = 15
 LARGEST = 1e280
@@ -21,6 +26,95 @@ LARGEST = 1e280
 _HALF = 10**8
 """Factors are split here, so that a product has at most 24 digits, and a sum of 38 has room for 10^13 rows."""
 _ROUGH_DIGITS = 18
+
+
+class Powers(NamedTuple):
+    """The power of each factor."""
+
+    weight: int
+    score: int = 0
+    error: int = 0
+
+    @cache  # noqa: B019 - there are few terms
+    def name(self, factors: tuple[str, ...]) -> str:
+        """Of its column in SQL, where the weight, the score and the error go by these names."""
+        return "_".join(["sum", *(f"{factor}_{power}" for factor, power in zip(factors, self, strict=True) if power)])
+
+    @property
+    def is_exact(self) -> bool:
+        """The others only set the width of intervals, and are good to about 12 digits."""
+        return self.weight == 1 and self.score + self.error <= 2
+
+
+MASS = Powers(1)
+ERROR = Powers(1, error=1)
+
+_TERMS: dict[Quantity, Powers] = {
+    "mass": MASS,
+    "score": Powers(1, score=1),
+    "squared_score": Powers(1, score=2),
+    "error": ERROR,
+    "absolute_error": ERROR,
+    "squared_error": Powers(1, error=2),
+}
+
+
+class Wanted(NamedTuple):
+    """The quantities that are needed of one score."""
+
+    quantities: frozenset[Quantity]
+    is_survey: bool
+
+    @property
+    def has_errors(self) -> bool:
+        return "error" in self.quantities
+
+    @property
+    def has_ranks(self) -> bool:
+        return not self.quantities.isdisjoint(("above_median", "ordered_pairs"))
+
+    @property
+    def terms(self) -> list[Powers]:
+        sums, moments = _recipes(self)
+        return sorted({term for _, term, _ in (*sums, *moments)})
+
+    def reader(self) -> Callable[[Mapping[Powers, Amount]], tuple[dict[Quantity, Amount], dict[QuantityPair, Amount]]]:
+        """Gives the sums and the moments, from the terms of rows whose errors have one sign."""
+        sums, moments = _recipes(self)
+        return lambda terms: (_read(sums, terms), _read(moments, terms))
+
+
+def _read(recipes: list[tuple[Key, Powers, bool]], terms: Mapping[Powers, Amount]) -> dict[Key, Amount]:
+    return {key: -terms[term] if unsigned and terms[ERROR] < 0 else terms[term] for key, term, unsigned in recipes}
+
+
+def wanted_by(spec: Spec, subjects: Collection[Subject], ranks: bool) -> Wanted:
+    """For subjects that share their score."""
+    expressions = [expression for each in spec.measuring if each.subject in subjects for expression in each.expressions]
+    read = {total.quantity for each in expressions for total in totals_in(each)}
+    quantities: set[Quantity] = {"mass", *read}
+    if any(each.score for each in subjects):
+        quantities.add("score")
+    if ranks:
+        quantities.add("ordered_pairs")
+    if read - {"mass"}:
+        quantities.add("squared_score")
+    errors = {name for name, term in _TERMS.items() if term.error}
+    if errors & read:
+        quantities |= errors
+    return Wanted(frozenset(quantities), bool(spec.weight and spec.weight.sampling))
+
+
+def _recipes(wanted: Wanted) -> tuple[list[tuple[Quantity, Powers, bool]], list[tuple[QuantityPair, Powers, bool]]]:
+    """The term behind each sum and each moment, and whether the error's sign is to be taken out of it."""
+    sums = [(name, term, name == "absolute_error") for name, term in _TERMS.items() if name in wanted.quantities]
+    varying = sums if "squared_score" in wanted.quantities else sums[:1]
+    moments = []
+    for (first, one, unsigned), (second, other, also_unsigned) in product(varying, repeat=2):
+        term = Powers(1 + wanted.is_survey, one.score + other.score, one.error + other.error)
+        if not (term.score and term.error):
+            moments.append(((first, second), term, unsigned != also_unsigned))
+    return sums, moments
 
 
 def power_of(number: str, digits: int = DIGITS) -> str:
@@ -34,7 +128,7 @@ def digits_of(number: str, power: str) -> str:
 
 
 def sums_of(
-    terms: Iterable[Term], factors: tuple[str, ...], summed: Collection[str], wide_integer: str
+    terms: Iterable[Powers], factors: tuple[str, ...], summed: Collection[str], wide_integer: str
 ) -> dict[str, str]:
     """`factors` name the weight, the score and the error. Those that are `summed` have a column `{factor}_digits`."""
 
@@ -81,9 +175,9 @@ def _leading(factor: str, is_error: bool) -> str:
     return f"CASE WHEN {factor}_power IS NULL THEN 1e0 ELSE {factor}_digits * {scale} END"
 
 
-def sums_in(row: Mapping[str, Any], terms: Iterable[Term], factors: tuple[str, ...]) -> dict[Term, Amount]:
+def sums_in(row: Mapping[str, Any], terms: Iterable[Powers], factors: tuple[str, ...]) -> dict[Powers, Amount]:
     """The sums in one row of the result, less the factors that have no power there."""
-    sums: dict[Term, Amount] = {}
+    sums: dict[Powers, Amount] = {}
     for term in terms:
         name = term.name(factors)
         if name in row:

@@ -7,15 +7,14 @@ from functools import lru_cache, partial, reduce
 from operator import itemgetter, or_
 from typing import Any, Literal, NamedTuple
 
+from fairspec.catalog.expression import Amount
 from fairspec.data.engines import ResultRow
 from fairspec.data.limits import MAX_CELLS
 from fairspec.data.plan import Column, Plan
-from fairspec.data.query import Reading, counting_query
+from fairspec.data.query import ColumnReading, counting_query
 from fairspec.data.relation import Relation
-from fairspec.data.summing import sums_in, ten_to
-from fairspec.data.terms import Term
+from fairspec.data.summing import Powers, sums_in, ten_to
 from fairspec.diagnostics import DataError, diagnose
-from fairspec.table.table import Amount
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?", re.ASCII)
 SOME_WORD, SOME_FIGURE = "(a value)", "(#0)"
@@ -38,7 +37,7 @@ class Tally(NamedTuple):
     """For two columns that are compared and hold numbers or days, two numbers that compare as theirs do."""
     twins: list[tuple[str, str | None, str | None]]
     rows: int
-    sums: list[dict[Term, Amount]]
+    sums: list[dict[Powers, Amount]]
     """For each measure of the plan."""
     summed: list[str]
     class_id: int
@@ -61,7 +60,7 @@ class Tallies(NamedTuple):
     """Whether a close reading would find the label of a total."""
 
 
-def tallies(plan: Plan, relation: Relation, reading: Reading, numbered: bool = False) -> Tallies:
+def tallies(plan: Plan, relation: Relation, reading: ColumnReading, numbered: bool = False) -> Tallies:
     """With `numbered` or a close reading, which are slower, they have their first rows and are in that order."""
     columns, numbered = list(plan.columns.values()), numbered or reading.closely
     rows = relation.rows(partial(counting_query, plan, reading, numbered=numbered), reading.places, numbered)
@@ -77,7 +76,7 @@ def tallies(plan: Plan, relation: Relation, reading: Reading, numbered: bool = F
     return Tallies(list(_read(rows, plan, reading)), marks, any(row.get("has_label") for row in rows))
 
 
-def _read(rows: list[ResultRow], plan: Plan, reading: Reading) -> Iterator[Tally]:
+def _read(rows: list[ResultRow], plan: Plan, reading: ColumnReading) -> Iterator[Tally]:
     texts: list[Texts] = [{} for _ in rows]
     extents: list[dict[str, tuple[float, float]]] = [{} for _ in rows]
     twins = []

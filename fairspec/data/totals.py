@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fairspec.catalog.expression import Amount
 from fairspec.data.captions import POSSIBLE_TOTAL, SUBTOTAL, TOTAL, is_labelled, is_prose
 from fairspec.data.classify import Classifier, NonconformingError
 from fairspec.data.plan import Plan
@@ -14,7 +15,6 @@ from fairspec.data.values import texts_held
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.model.spec import Spec
 from fairspec.model.values import backticked, fold, quoted, value_of
-from fairspec.table.table import Amount
 
 RULE = "ambiguous-row"
 _OF_A_VALUE = "total of a value"

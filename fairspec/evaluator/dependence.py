@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairspec.data.sample import Sample
-from fairspec.data.variables import FEW_VALUES, Floats, Variable
+from fairspec.data.variables import FEW_VALUES, Observations
+from fairspec.table.ranks import Floats
 
 LEAST_PEOPLE = 30
 MOST_LEVELS = 12
@@ -48,7 +49,7 @@ def dependence(sample: Sample, first: str, second: str, given: Sequence[str]) ->
     people = 1 / variances.sum() if complete.any() else 0
     if people < LEAST_PEOPLE - 1e-6:
         raise UntestableError("too few rows have all the values")
-    one, other, *held = (Variable(each.values[complete], each.numeric) for each in variables)
+    one, other, *held = (Observations(each.values[complete], each.numeric) for each in variables)
 
     left, right = _contrasts(one, weights), _contrasts(other, weights)
     residuals, leverage = _residuals(np.hstack([left, right]), [one, other], held, weights, variances)
@@ -78,15 +79,15 @@ def chi_squared_tail(statistic: float, freedom: int) -> float:
     return float(chdtrc(freedom, max(statistic, 0)))
 
 
-def _as_tested(variable: Variable) -> Variable:
+def _as_tested(variable: Observations) -> Observations:
     """No curve is fitted to a few numbers: each is a level, as a category's are. Levels go by first appearance."""
     distinct, first_rows, codes = np.unique(variable.values, return_index=True, return_inverse=True)
     if variable.numeric and np.count_nonzero(~np.isnan(distinct)) > FEW_VALUES:
         return variable
-    return Variable(np.where(np.isnan(variable.values), np.nan, first_rows[codes]), numeric=False)
+    return Observations(np.where(np.isnan(variable.values), np.nan, first_rows[codes]), numeric=False)
 
 
-def _contrasts(variable: Variable, weights: Floats) -> Floats:
+def _contrasts(variable: Observations, weights: Floats) -> Floats:
     """A number's trend and bend, or a category's _indicators; uncorrelated, and each with a variance of 1."""
     if variable.numeric:
         ranks = _mid_ranks(variable.values, weights)
@@ -123,7 +124,7 @@ def _projected(targets: Floats, basis: Floats, weights: Floats) -> Floats:
 
 
 def _residuals(
-    targets: Floats, ends: list[Variable], held: list[Variable], weights: Floats, variances: Floats
+    targets: Floats, ends: list[Observations], held: list[Observations], weights: Floats, variances: Floats
 ) -> tuple[Floats, Floats]:
     """What `held` leaves of `targets`, which are functions of `ends`, and roughly each row's leverage."""
     people = 1 / variances.sum()
@@ -189,7 +190,7 @@ def _linear_splines(ranks: Floats, pieces: int) -> Floats:
     return np.asarray(np.maximum(0, 1 - np.abs(ranks[:, None] * pieces - np.arange(1, pieces + 1))))
 
 
-def _predictions(ends: list[Variable], curves: Floats, strata: Codes, weights: Floats) -> list[Floats]:
+def _predictions(ends: list[Observations], curves: Floats, strata: Codes, weights: Floats) -> list[Floats]:
     """For each end, the ranks of its predictions, on whichever of its scales a sum of curves fits best."""
     terms = _whitened(_centred(curves, strata, weights), weights)
     found = []

@@ -18,7 +18,7 @@ FEWEST_PEOPLE = 5
 """In a point of a curve. Fewer would come close to showing one person's score and outcome."""
 
 
-class Point(NamedTuple):
+class CalibrationPoint(NamedTuple):
     """One bin of scores: where it lies, and the share of its people who have the outcome."""
 
     score: float
@@ -27,11 +27,11 @@ class Point(NamedTuple):
     high: float
 
 
-class Curve(NamedTuple):
+class CalibrationCurve(NamedTuple):
     """`departure` is how far the group's rates are from everyone's in the same bins, on average over its people."""
 
     scope: Scope
-    points: list[Point]
+    points: list[CalibrationPoint]
     departure: float
 
 
@@ -62,7 +62,7 @@ class Evidence:
         sums = [(sorted(cell), sorted((name, str(amount)) for name, amount in of.items())) for cell, of in cells]
         return hashlib.sha256(ascii(sums).encode()).hexdigest()
 
-    def calibration(self, most: int) -> tuple[list[Curve], int]:
+    def calibration(self, most: int) -> tuple[list[CalibrationCurve], int]:
         """Everyone's curve, then the `most` groups that depart furthest from it; and how many groups there are."""
         table, spec, rate = self.counts.table, self.spec, BASE_RATE
         if not table.subject.outcome or len(table.subject.bins) < 2:
@@ -83,15 +83,15 @@ class Evidence:
 
         intervals, departures = Intervals(table), {group: departure(group) for group in rates}
 
-        def curve(group: Scope, values: dict[str, float]) -> Curve:
+        def curve(group: Scope, values: dict[str, float]) -> CalibrationCurve:
             points = []
             for each in (each for each in table.subject.bins if each.name in values):
                 scope = _in_bin(group, each.name)
                 _, low, high = intervals.method(rate)(scope, intervals.tail())
                 mean = table.value(METRICS["mean_score"].named, scope)
                 score = mean if mean is not None and mean in each else each.middle
-                points.append(Point(float(score), values[each.name], max(low, 0), min(high, 1)))
-            return Curve(group, points, departures.get(group, 0))
+                points.append(CalibrationPoint(float(score), values[each.name], max(low, 0), min(high, 1)))
+            return CalibrationCurve(group, points, departures.get(group, 0))
 
         worst = sorted(rates, key=lambda group: (-departures[group], group))[:most]
         return [curve((), overall), *(curve(group, rates[group]) for group in worst)], len(rates)

@@ -164,7 +164,10 @@ class EvalReport(Record):
         columns: dict[str, tuple[str, str]] = {}
         for name in metrics:
             columns[name] = name, "value"
-            for part in ("low", "high", "ratio", *("z", "p") * (name in tested), *("least", "most") * (name in ranged)):
+            parts = ["low", "high", "ratio"]
+            parts += ["z", "p"] if name in tested else []
+            parts += ["least", "most"] if name in ranged else []
+            for part in parts:
                 title = f"{name}_{part}"
                 columns[f"{name}.{part}" if title in metrics else title] = name, part
         taken = {"n", "judged", *columns}

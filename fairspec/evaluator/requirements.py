@@ -1,22 +1,22 @@
 """One result for each requirement, from the findings on its groups."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
 from fairspec.catalog.events import DECISION, Scope
 from fairspec.catalog.expression import Named, Number, Pick, named_metrics, needs, scopes_read
-from fairspec.diagnostics.wording import listing
-from fairspec.evaluator.coverage import shortfall
+from fairspec.diagnostics.wording import exact, listing, people
 from fairspec.evaluator.figures import group_dict, ordered
 from fairspec.evaluator.report import Comparison, GroupValue, Measurement, RequirementResult
 from fairspec.evaluator.unknown import Together, doubt_about_outcomes
 from fairspec.model.claims import Bound, GroupClaim, Parity
-from fairspec.model.spec import Grouping, Requirement
+from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.model.values import scope_words
 from fairspec.stats.intervals import Intervals, Support, finite, overall_limits
 from fairspec.table.counted import CountedTable
-from fairspec.table.coverage import coverages
+from fairspec.table.coverage import Cause, Coverage, coverages
 from fairspec.table.judge import Finding, Verdict, groups_at_fault, judge, overall
 from fairspec.table.table import approximate
 
@@ -217,3 +217,36 @@ def _doubt(finding: Finding, table: CountedTable) -> str:
 
 def _name(scope: Scope) -> str:
     return f"({scope_words(scope)})" if len(scope) > 1 else scope_words(scope)
+
+
+def shortfall(found: Sequence[Coverage], spec: Spec) -> str | None:
+    """`None` if everyone's coverage, and each group's, reaches the limit."""
+    short = [each for each in found if each.share < spec.coverage_limit]
+    if not short:
+        return None
+    lowest = min(short, key=lambda each: (each.share, each.scope))
+    shown = lowest if short[0].scope else short[0]
+    whom = f"those with {scope_words(shown.scope)}" if shown.scope else "the people whom this is about"
+    causes = sorted(shown.causes.items(), key=lambda item: (-item[1], item[0]))
+    why = listing(f"{people(mass)} {_cause_words(cause, spec)}" for cause, mass in causes)
+    needed, accepted = exact(spec.coverage_limit * 100), _floored(lowest.share, 0)
+    reason = f"only {_floored(shown.share, 1)}% of {whom} were compared, and {needed}% must be: {why}"
+    if lowest.scope != shown.scope and accepted != _floored(shown.share, 0):
+        reason += f"; for {scope_words(lowest.scope)} it is {_floored(lowest.share, 1)}%"
+    return reason if accepted == "0" else f"{reason}; `min_coverage {accepted}%` would accept that"
+
+
+def _floored(share: Fraction, places: int) -> str:
+    return exact(Fraction(math.floor(share * 100 * 10**places), 10**places)) or "0"
+
+
+def _cause_words(cause: Cause, spec: Spec) -> str:
+    kind, dimension = cause
+    return {
+        "where": "had no value for `where` to compare",
+        "group": f"had no `{spec.column_of(dimension)}`",
+        "score": "had no score",
+        "outcome": "had no outcome",
+        "small": "fell under `min_group`",
+        "alone": "had no other group to be compared with",
+    }[kind]

@@ -1,6 +1,6 @@
 """Judge one dataset against a spec."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fairspec.catalog.events import Scope
@@ -9,19 +9,23 @@ from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.rules.data import RULES
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.empty_groups import empty_groups
-from fairspec.evaluator.figures import group_figures, refuse_too_many_figures
+from fairspec.evaluator.figures import empty_groups, group_figures, refuse_too_many_figures
 from fairspec.evaluator.lints.attainable import unattainable
-from fairspec.evaluator.lints.beliefs import Comparison, compare_beliefs
-from fairspec.evaluator.lints.doubts import excused_groups, noise_warning, one_decision, unknown_dropped
-from fairspec.evaluator.lints.inversion import inversion
-from fairspec.evaluator.lints.simpson import reversals
-from fairspec.evaluator.report import EvalReport, RequirementResult, Rows
+from fairspec.evaluator.lints.beliefs import TestedBelief, compare_beliefs
+from fairspec.evaluator.lints.doubts import (
+    excused_groups,
+    inversion,
+    noise_warning,
+    one_decision,
+    reversals,
+    unknown_dropped,
+)
+from fairspec.evaluator.report import EvalReport, RequirementResult, Rows, Skipped
 from fairspec.evaluator.requirements import result_of
-from fairspec.evaluator.skipped import is_for_graph, is_for_rows, skipped_in
-from fairspec.language.waivers import apply_waivers
+from fairspec.language.settings import apply_waivers
+from fairspec.model.claims import Counterfactual, Unawareness
 from fairspec.model.spec import Requirement, Spec
-from fairspec.model.variables import Subject
+from fairspec.model.variables import Located, Subject
 from fairspec.stats.intervals import Intervals
 from fairspec.table.judge import Verdict, overall
 
@@ -136,7 +140,7 @@ def _lints(
     intervals: Mapping[Subject, Intervals],
     empty: list[Scope],
     judged: Sequence[tuple[Requirement, RequirementResult]],
-    beliefs: Sequence[Comparison],
+    beliefs: Sequence[TestedBelief],
 ) -> Iterator[Diagnostic]:
     for attribute in spec.attributes:
         if names := [name for ((dimension, name),) in empty if dimension == attribute.name]:
@@ -162,3 +166,29 @@ def _lints(
     for own in intervals.values():
         yield from reversals(own.table)
     yield from (noise_warning(each, result) for each, result in judged if result.noisy and not spec.confidence)
+
+
+def is_for_rows(requirement: Requirement) -> bool:
+    return not (requirement.group_claims or is_for_graph(requirement))
+
+
+def is_for_graph(requirement: Requirement) -> bool:
+    """Whether the causal graph decides it, whatever the data."""
+    return all(
+        isinstance(claim, Unawareness) or (isinstance(claim, Counterfactual) and claim.within is None)
+        for claim in requirement.claims
+    )
+
+
+def skipped_in(spec: Spec, results: Iterable[RequirementResult], beliefs: Iterable[TestedBelief]) -> Iterator[Skipped]:
+    for requirement, result in zip(spec.requirements, results, strict=True):
+        if is_for_graph(requirement):
+            yield _skipped(requirement, result.reason or "", blocking=result.verdict != "pass")
+    for each in beliefs:
+        if each.untested:
+            yield _skipped(each.belief, each.untested, blocking=False)
+
+
+def _skipped(statement: Located, reason: str, *, blocking: bool) -> Skipped:
+    span = statement.span
+    return Skipped(path=span.path, line=span.line, text=span.first_line.strip(), reason=reason, blocking=blocking)

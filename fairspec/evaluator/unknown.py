@@ -8,14 +8,13 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from fairspec.catalog.events import DECISION, OUTCOME, YES, Scope, projected
-from fairspec.catalog.expression import COMPARISONS, scopes_read
+from fairspec.catalog.expression import COMPARISONS, Amount, scopes_read
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping
 from fairspec.model.values import backticked
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, judge_parity
 from fairspec.table.linear import ONE, Quotient, Variable, value_at
-from fairspec.table.table import Amount
 from fairspec.table.worlds import Worlds
 
 if TYPE_CHECKING:

@@ -7,9 +7,8 @@ from fairspec.catalog.criteria import CRITERIA
 from fairspec.catalog.expression import ARITHMETIC, Apply, Expression, Named, Number, Operation, Pick, needs
 from fairspec.catalog.metrics import METRICS, RATE, Metric
 from fairspec.diagnostics import Fix, Span, SpecError
-from fairspec.language.dimensions import Dimensions
-from fairspec.language.limits import MOST_TERMS
-from fairspec.language.reading import Errors, error, name_of, number_of, repeated, unknown, value_in
+from fairspec.language.declarations import Dimensions
+from fairspec.language.reading import MOST_TERMS, Errors, error, name_of, number_of, repeated, unknown, value_in
 from fairspec.language.syntax.tree import Node
 from fairspec.model.values import backticked
 from fairspec.model.variables import Subject

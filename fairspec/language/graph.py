@@ -9,10 +9,9 @@ from fairspec.catalog.criteria import Criterion
 from fairspec.catalog.expression import Expression, walk
 from fairspec.diagnostics import Label, Span
 from fairspec.diagnostics.wording import closest, code_listing
-from fairspec.language.dimensions import Dimensions
+from fairspec.language.declarations import Dimensions
 from fairspec.language.expressions import read_arithmetic
-from fairspec.language.limits import MOST_EDGES
-from fairspec.language.reading import Errors, error, name_of, repeated, unknown
+from fairspec.language.reading import MOST_EDGES, Errors, error, name_of, repeated, unknown
 from fairspec.language.syntax.tree import Node, Token
 from fairspec.model.conditions import ColumnPair, Ordered, tests_in
 from fairspec.model.spec import Edge, Equation, Graph, Grouping, NodeValue, Spec

@@ -4,14 +4,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
-from fairspec.diagnostics.files import cannot_read
+from fairspec.diagnostics import Diagnostic, Span, SpecError, cannot_read, diagnose
 from fairspec.diagnostics.wording import closest, code_listing
-from fairspec.language.limits import MOST_FILES
-from fairspec.language.reading import error
+from fairspec.language.reading import MOST_FILES, error
 from fairspec.language.resolve import resolve
 from fairspec.language.syntax.parsing import MOST_CHARACTERS, parse_document
-from fairspec.language.syntax.tree import Document, Token
+from fairspec.language.syntax.tree import ParsedFile, Token
 from fairspec.model.spec import Spec
 from fairspec.resources import shipped
 
@@ -89,7 +87,7 @@ def _identity(path: str) -> str:
 class _Imports:
     def __init__(self, read: Reader) -> None:
         self.read = read
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, ParsedFile] = {}
         self.errors: list[Diagnostic] = []
         self.reach: dict[str, list[str]] = {}
         """For each file, those that it imports at any depth and then itself; an import comes before its importer."""

@@ -1,4 +1,7 @@
-"""What every part of the resolver shares: literals, name look-up, and a place to put errors."""
+"""What every part of the resolver shares: limits, literals, name look-up, and a place to put errors.
+
+Each limit is far above real use, and keeps a refusal quick.
+"""
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,6 +13,18 @@ from fairspec.diagnostics import Diagnostic, Fix, Label, Span, SpecError, diagno
 from fairspec.diagnostics.wording import closest, code_listing
 from fairspec.language.syntax.tree import Node, Token
 from fairspec.model.values import Value, fold, number_value, value_of
+
+MOST_FILES = 50
+MOST_STATEMENTS = 1_000
+"""In a spec and all that it imports."""
+MOST_ATTRIBUTES = 100
+"""Protected attributes, with the columns that a `given` or a table names."""
+MOST_TERMS = 200
+"""In one expression, with the user's own metrics written out."""
+MOST_BINS = 100
+MOST_COMMON_DIGITS = 200
+"""In the common denominator of a table of shares, which every sum over its groups carries."""
+MOST_EDGES = 200_000
 
 
 def error(rule: str, message: str, span: Span, label: str = "", **details: Any) -> SpecError:

@@ -4,16 +4,17 @@ from fairspec.catalog.criteria import CLAUSES
 from fairspec.catalog.events import EVERYONE
 from fairspec.catalog.expression import Expression, Number, needs, scopes_read
 from fairspec.diagnostics import Span, SpecError
-from fairspec.language.clauses import (
+from fairspec.language.criteria import (
     CLAUSE_KINDS,
     Clauses,
+    Criteria,
     clauses_of,
     has_reference,
+    is_rate,
     refuse_other_clauses,
     require_reference,
 )
-from fairspec.language.criteria import Criteria, is_rate
-from fairspec.language.dimensions import Dimensions
+from fairspec.language.declarations import Dimensions
 from fairspec.language.expressions import Metrics
 from fairspec.language.reading import Errors, error, name_of, not_a_share
 from fairspec.language.syntax.tree import Node

@@ -8,17 +8,14 @@ from typing import Any, TypeVar
 
 from fairspec.diagnostics import Fix, Label, SpecError, diagnose
 from fairspec.language import settings
-from fairspec.language.blanks import filled_in
-from fairspec.language.declarations import column_bound, read_attribute, read_score
-from fairspec.language.dimensions import Dimensions
+from fairspec.language.conditions import Conditions
+from fairspec.language.declarations import Dimensions, column_bound, read_attribute, read_score
 from fairspec.language.expressions import Metrics
 from fairspec.language.graph import GraphReader
-from fairspec.language.labels import Conditions
-from fairspec.language.limits import MOST_ATTRIBUTES, MOST_STATEMENTS
-from fairspec.language.reading import Errors, error, name_of, repeated
-from fairspec.language.rebinding import Reach, merged, refuse_added_reference
+from fairspec.language.imports import Reach, filled_in, merged, refuse_added_reference
+from fairspec.language.reading import MOST_ATTRIBUTES, MOST_STATEMENTS, Errors, error, name_of, repeated
 from fairspec.language.requirements import Requirements
-from fairspec.language.syntax.tree import Document, Node
+from fairspec.language.syntax.tree import Node, ParsedFile
 from fairspec.language.tables import read_table, values_tabled
 from fairspec.model.spec import BeliefTable, Definition, Filter, Spec
 from fairspec.model.values import backticked, fold
@@ -28,7 +25,7 @@ T = TypeVar("T")
 L = TypeVar("L", bound=Located)
 
 
-def resolve(documents: list[Document], reach: Reach, incomplete: bool) -> Spec:
+def resolve(documents: list[ParsedFile], reach: Reach, incomplete: bool) -> Spec:
     """The last document is the importer. If `incomplete`, an import failed, and may hold any name that is lacking."""
     statements = [statement for document in documents for statement in document.statements]
     if len(statements) > MOST_STATEMENTS:
@@ -38,7 +35,7 @@ def resolve(documents: list[Document], reach: Reach, incomplete: bool) -> Spec:
 
 
 class _Resolver:
-    def __init__(self, documents: list[Document], reach: Reach, incomplete: bool) -> None:
+    def __init__(self, documents: list[ParsedFile], reach: Reach, incomplete: bool) -> None:
         self.reach = reach
         self.errors = Errors((tokens for document in documents for tokens in document.broken), incomplete)
         self.statements: dict[str, list[Node]] = defaultdict(list)

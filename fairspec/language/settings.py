@@ -1,12 +1,12 @@
-"""Reads the statements that stand by themselves: weights, missing values, thresholds, worldviews and waivers."""
+"""The statements that stand by themselves: weights, missing values, thresholds, worldviews and waivers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, cast
 
-from fairspec.diagnostics import Label
+from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.rules import RULES, WAIVABLE, WAIVABLE_ERRORS
 from fairspec.diagnostics.wording import code_listing
-from fairspec.language.dimensions import Dimensions
+from fairspec.language.declarations import Dimensions
 from fairspec.language.reading import Errors, error, name_of, number_of, refuse_blank, share_of, unknown, value_in
 from fairspec.language.syntax.tree import Node
 from fairspec.model.spec import (
@@ -119,3 +119,21 @@ def read_waiver(statement: Node) -> Waiver:
     if not because.last.content.strip():
         raise error("misuse", "a waiver gives its reason", because.span)
     return Waiver(statement.first.span.to(rule.span), name, because.last.content)
+
+
+def apply_waivers(spec: Spec, diagnostics: Iterable[Diagnostic], looked_for: Collection[str]) -> list[Diagnostic]:
+    """A waived finding becomes a note under `waived`. A waiver is idle only if its rule was `looked_for` in vain."""
+    waivers = {waiver.rule: waiver for waiver in spec.waivers}
+    found = list(diagnostics)
+    drawn = {diagnostic.rule for diagnostic in found}
+    for waiver in spec.waivers:
+        # An imported policy's waiver may be idle here and needed by another importer.
+        if waiver.rule in looked_for and waiver.rule not in drawn and waiver.span.path == spec.path:
+            found.append(
+                diagnose("unused-allow", f"there is no `{waiver.rule}` to waive", waiver.span, help="remove this line")
+            )
+    return [_waived(each, waivers[each.rule]) if each.rule in waivers else each for each in found]
+
+
+def _waived(diagnostic: Diagnostic, waiver: Waiver) -> Diagnostic:
+    return diagnose("waived", f"{diagnostic.rule}: {diagnostic.message}", waiver.span, why=waiver.because)

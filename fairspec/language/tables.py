@@ -7,9 +7,18 @@ from math import lcm
 from fairspec.catalog.events import Scope
 from fairspec.diagnostics import SpecError
 from fairspec.diagnostics.wording import code_listing, percent
-from fairspec.language.dimensions import Dimensions
-from fairspec.language.limits import MOST_COMMON_DIGITS
-from fairspec.language.reading import Errors, error, name_of, number_of, repeated, share_of, unknown, value_in
+from fairspec.language.declarations import Dimensions
+from fairspec.language.reading import (
+    MOST_COMMON_DIGITS,
+    Errors,
+    error,
+    name_of,
+    number_of,
+    repeated,
+    share_of,
+    unknown,
+    value_in,
+)
 from fairspec.language.syntax.tree import Node
 from fairspec.model.spec import BeliefTable, Entry
 from fairspec.model.values import Value, backticked, fold, quoted

@@ -16,8 +16,8 @@ from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
 from fairspec.diagnostics import Span, SpecError
-from fairspec.language.limits import MOST_FILES
 from fairspec.language.loading import imported_path, policies, read_file, text_of
+from fairspec.language.reading import MOST_FILES
 from fairspec.language.syntax.parsing import MOST_CHARACTERS, statements_in
 from fairspec.language.syntax.tree import Token
 from fairspec.model.values import RESERVED, fold

@@ -17,7 +17,7 @@ from fairspec.language.syntax.formatter import format_text
 from fairspec.lsp import navigation
 from fairspec.lsp.diagnostics import Published
 from fairspec.lsp.documents import Buffer, Sources, file_of, path_of
-from fairspec.lsp.verdicts import Verdicts
+from fairspec.lsp.verdicts import Checks
 
 
 class Server(LanguageServer):
@@ -26,7 +26,7 @@ class Server(LanguageServer):
         super().__init__("fairspec", __version__, types.TextDocumentSyncKind.Full)
         self.buffers: dict[str, Buffer] = {}
         self.published: dict[str, Published] = {}
-        self.verdicts = Verdicts(self._show_verdict)
+        self.verdicts = Checks(self._show_verdict)
         self.solving: asyncio.Task[None] | None = None
         self.was_shut_down = False
 

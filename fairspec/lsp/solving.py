@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import fairspec.checker.causes
-import fairspec.checker.explain.algebra.explain
+import fairspec.checker.explain.reasons
 import fairspec.solve.smt  # noqa: F401
 from fairspec.checker.report import FileReport
 from fairspec.checker.run import check, completed, first_findings, invalid, report_of

@@ -1,4 +1,4 @@
-"""Verdicts from a worker process. A solver cannot be stopped from within, so a stale run ends with its process."""
+"""Checks from a worker process. A solver cannot be stopped from within, so a stale run ends with its process."""
 
 import asyncio
 import multiprocessing
@@ -47,7 +47,7 @@ class _Worker:
         return found
 
 
-class Verdicts:
+class Checks:
     """Checks one spec at a time, the latest first. The verdict comes first, and then the whole report.
 
     `deliver` gets each, with whether it is the last; and `None` for a check that crashed.

@@ -11,11 +11,11 @@ from fairspec.catalog.expression import Expression, Named, Number
 
 T = TypeVar("T")
 
-Figure = Any
+Numeric = Any
 """A number, or an array of them."""
 
 
-class Side(NamedTuple):
+class Inequality(NamedTuple):
     """`own * figure + anchored * anchor + slack >= 0`."""
 
     own: Fraction
@@ -57,11 +57,11 @@ class Parity:
         below = [(each, reference) for each in lower]
         return below if self.only_downwards else below + [(reference, each) for each in higher]
 
-    def measure(self, lower: Figure, higher: Figure) -> Figure:
+    def measure(self, lower: Numeric, higher: Numeric) -> Numeric:
         """A pair's gap or ratio. A ratio is defined only where the higher figure is above 0."""
         return higher - lower if self.ratio is None else lower / higher
 
-    def tolerance_for(self, measured: Figure) -> Figure:
+    def tolerance_for(self, measured: Numeric) -> Numeric:
         """The least at which a pair with this gap or ratio passes."""
         return measured if self.ratio is None else 1 - measured
 
@@ -70,18 +70,18 @@ class Parity:
         """The factor and the slack with which a pair passes when `lower >= factor * higher - slack`."""
         return (Fraction(1), self.within) if self.ratio is None else (self.ratio, Fraction(0))
 
-    def band(self, is_reference: bool) -> list[Side]:
+    def band(self, is_reference: bool) -> list[Inequality]:
         """Every pair passes when one anchor meets these for every group, so no pair need be visited.
 
         The anchor is the reference group's figure, or else the highest. For a ratio it must be above 0.
         """
         (factor, slack), one, zero = self.floor, Fraction(1), Fraction(0)
-        not_above, not_far_below = Side(-one, one, zero), Side(one, -factor, slack)
+        not_above, not_far_below = Inequality(-one, one, zero), Inequality(one, -factor, slack)
         if is_reference:
-            return [Side(one, -one, zero), not_above]
+            return [Inequality(one, -one, zero), not_above]
         if not self.versus_reference:
             return [not_far_below, not_above]
-        return [not_far_below] if self.only_downwards else [not_far_below, Side(-factor, one, slack)]
+        return [not_far_below] if self.only_downwards else [not_far_below, Inequality(-factor, one, slack)]
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,9 @@ class Group:
     name: str
     tests: tuple[OneOf | Ordered | IsMissing, ...] | None
 
+    def takes(self, value: Value | None) -> bool:
+        return value is not None if self.tests is None else any(test.test(value) for test in self.tests)
+
 
 @dataclass(frozen=True)
 class InGroups:
@@ -118,10 +121,7 @@ def compare(value: Value, symbol: str, limit: Value) -> bool:
 
 def group_of(groups: tuple[Group, ...], value: Value | None) -> str | None:
     """The first group that takes `value`."""
-    for group in groups:
-        if value is not None if group.tests is None else any(test.test(value) for test in group.tests):
-            return group.name
-    return None
+    return next((group.name for group in groups if group.takes(value)), None)
 
 
 def holds(condition: Condition, result: Callable[[Test], bool | None]) -> bool | None:

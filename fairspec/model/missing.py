@@ -43,7 +43,7 @@ class MissingRule(NamedTuple):
 
     stated: dict[Value, bool]
     is_attribute: bool = False
-    is_label: bool = False
+    is_indicator: bool = False
     """Whether an outcome or a decision reads it."""
     is_outcome: bool = False
 
@@ -54,7 +54,7 @@ class MissingRule(NamedTuple):
         if not isinstance(value.key, str):
             return False
         if value.key in DOUBTFUL:
-            return True if among_figures or (self.is_label and value.key == "na") else None
+            return True if among_figures or (self.is_indicator and value.key == "na") else None
         if self.is_outcome and value.key in _NO_OUTCOME:
             return None
         return value.key in BLANKS or (self.is_attribute and is_non_answer(value))
@@ -72,6 +72,6 @@ def missing_rule(spec: Spec, column: str) -> MissingRule:
     return MissingRule(
         dict.fromkeys(spec.named_in(column), False) | spec.stated_in(column),
         is_attribute=any(fold(each.column) == fold(column) for each in spec.attributes),
-        is_label=is_read_by(spec.indicators),
+        is_indicator=is_read_by(spec.indicators),
         is_outcome=is_read_by(spec.outcomes),
     )

@@ -1,4 +1,4 @@
-"""The best randomised threshold for each group.
+"""The best randomised threshold for each group: a linear programme over mixtures (Hardt, Price and Srebro, 2016).
 
 A parity whose denominators vary, such as that of ppv, is linear only once its anchor is fixed. Such anchors are
 found by branch and bound: loosening the rows to cover a box of anchors gives a ceiling on all that is inside it.
@@ -8,14 +8,23 @@ import heapq
 import time
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
 
 from fairspec.optimize.curves import Curves, Mixture
-from fairspec.optimize.demands import Band, Floor
-from fairspec.optimize.forms import Form, Ratio, extent
-from fairspec.optimize.programme import Mixing, Optimum
-from fairspec.table.linear import ONE, added, scaled
+from fairspec.optimize.demands import BandedFigures, Floor, Form, Ratio, extent
+from fairspec.solve.budget import Budget
+from fairspec.solve.problem import Piece, Problem
+from fairspec.solve.programme import Programme
+from fairspec.table.linear import ONE, Variable, added, scaled
+from fairspec.table.ranks import Floats
 
-Box = tuple[tuple[float, float], ...]
+_FINE = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-9, "small_matrix_value": 1e-12}
+_MOST_ROUNDS = 50
+
+AnchorRanges = tuple[tuple[float, float], ...]
 _CLOSE, _CLOSER = 5e-4, 2e-5
 _QUICK = 150
 """A search aims `_CLOSER` to the best for this many boxes, and then settles for `_CLOSE`."""
@@ -25,10 +34,85 @@ _LEAST_ANCHOR = 1e-4
 _NARROWEST = 1e-9
 
 
+class Optimum(NamedTuple):
+    objective: float
+    values: Floats
+
+    def of(self, figure: Ratio) -> float:
+        top, bottom = (
+            sum(slope * (1 if each is ONE else self.values[each.number]) for each, slope in form.items())
+            for form in figure
+        )
+        return float(top / bottom)
+
+
+class Mixing:
+    """Its columns are the curves' variables, then the `anchors`, then the chance of each threshold."""
+
+    def __init__(self, curves: Curves, objective: Ratio, bands: int) -> None:
+        self._objective = objective
+        corners = [curve.corners() for curve in curves.each]
+        self._thresholds = [thresholds for thresholds, _ in corners]
+        self.partial = {c.variables[2] for c, (_, is_whole) in zip(curves.each, corners, strict=True) if not is_whole}
+        """The variables that the kept thresholds may not do justice to."""
+        self.is_sure = True
+        """Whether the solver has settled every programme since this was last set."""
+        self._shares = [variable for curve in curves.each for variable in curve.variables]
+        self.anchors = [Variable(len(self._shares) + place) for place in range(bands)]
+        self._programme = lp = Programme(Problem([Piece([*self._shares, *self.anchors])]), [], Budget())
+        starts = lp.add_columns(sum(map(len, self._thresholds)), 1, 0)
+        self._chances = np.split(starts, list(accumulate(map(len, self._thresholds[:-1]))))
+        sums, links = lp.add_rows(len(curves.each), 1, 1), lp.add_rows(len(self._shares), 0, 0)
+        lp.add_entries(links, np.arange(len(self._shares)), -1)
+        for row, curve, thresholds, chances in zip(sums, curves.each, self._thresholds, self._chances, strict=True):
+            lp.add_entries(np.full(len(chances), row), chances, 1)
+            for share, selected, mass in zip(curve.variables, curve.selected(thresholds), curve.masses, strict=True):
+                lp.add_entries(np.full(len(chances), links[share.number]), chances, selected / (mass or 1))
+        lp.load(_FINE)
+
+    def best(self, rows: Sequence[Form]) -> Optimum | None:
+        """The best objective at which no row is negative. A ratio takes a few rounds, by Dinkelbach's method."""
+        self._programme.require([*rows, *self._objective.defined])
+        best: Optimum | None = None
+        for _ in range(_MOST_ROUNDS):
+            level = best.objective if best else 0.0
+            values = self._maximize(added(self._objective.top, self._objective.bottom, -level))
+            if values is None:
+                return best
+            found = Optimum(Optimum(0, values).of(self._objective), values)
+            if self._objective.is_linear or (best and found.objective <= level + 1e-10 * max(1, abs(level))):
+                return best or found
+            best = found
+        self.is_sure = False
+        return best
+
+    def mixtures(self, solution: Optimum) -> list[Mixture]:
+        mixtures = []
+        for columns, thresholds in zip(self._chances, self._thresholds, strict=True):
+            chances = solution.values[columns]
+            used = chances > 1e-12
+            shares = chances[used] / chances[used].sum()
+            mixtures.append(list(zip(thresholds[used].tolist(), shares.tolist(), strict=True)))
+        return mixtures
+
+    def _maximize(self, form: Form) -> Floats | None:
+        lp, costs = self._programme, np.zeros(len(self._shares))
+        for variable, slope in form.items():
+            if variable is not ONE:
+                costs[variable.number] = -slope
+        lp.highs.changeColsCost(len(costs), np.arange(len(costs)), costs / (np.abs(costs).max() or 1))
+        for _ in range(2):
+            if (point := lp.run()) is not None or lp.is_infeasible:
+                return point
+            lp.highs.clearSolver()
+        self.is_sure = False
+        return None
+
+
 class ByGroup:
-    def __init__(self, curves: Curves, objective: Ratio, demands: Sequence[Band | Floor]) -> None:
+    def __init__(self, curves: Curves, objective: Ratio, demands: Sequence[BandedFigures | Floor]) -> None:
         self._floors = [each for each in demands if isinstance(each, Floor)]
-        bands = [each for each in demands if isinstance(each, Band)]
+        bands = [each for each in demands if isinstance(each, BandedFigures)]
         self._linear = [band for band in bands if band.is_linear]
         self._searched = [band for band in bands if not band.is_linear]
         self._programme = Mixing(curves, objective, len(self._linear))
@@ -63,12 +147,12 @@ class ByGroup:
                     yield added({anchor: anchored, ONE: slack}, figure.top, own)
 
     @staticmethod
-    def _someone_is_above_zero(band: Band) -> Iterator[Form]:
+    def _someone_is_above_zero(band: BandedFigures) -> Iterator[Form]:
         """At a ratio of 0, nothing else ties the figures to their anchor."""
         if band.reference is None and all(extent(figure.top)[0] >= 0 for figure in band.figures):
             yield reduce(added, (figure.top for figure in band.figures), {ONE: -_LEAST_ANCHOR})
 
-    def _boxed_rows(self, box: Box, tolerance: float) -> Iterator[Form]:
+    def _boxed_rows(self, box: AnchorRanges, tolerance: float) -> Iterator[Form]:
         for band, (low, high) in zip(self._searched, box, strict=True):
             for place, figure in enumerate(band.figures):
                 for own, anchored, slack in band.sides(place, tolerance):
@@ -77,17 +161,17 @@ class ByGroup:
     def _search(self, rows: list[Form], tolerance: float, deadline: float) -> tuple[Optimum | None, bool]:
         tighter = [solution for earlier, solution in self._found.items() if earlier <= tolerance]
         best = max(tighter, key=lambda solution: solution.objective, default=None)
-        pending: list[tuple[float, int, Box]] = []
+        pending: list[tuple[float, int, AnchorRanges]] = []
         boxes, is_proved = 0, True
 
-        def solve(box: Box) -> Optimum | None:
+        def solve(box: AnchorRanges) -> Optimum | None:
             return self._programme.best([*rows, *self._boxed_rows(box, tolerance)])
 
         def is_promising(ceiling: float) -> bool:
             gap = _CLOSER if boxes < _QUICK and time.monotonic() < deadline else _CLOSE
             return best is None or ceiling > best.objective + gap * max(1, abs(best.objective))
 
-        def visit(box: Box) -> None:
+        def visit(box: AnchorRanges) -> None:
             nonlocal best, boxes
             boxes += 1
             if (loose := solve(box)) is None or not is_promising(loose.objective):
@@ -117,5 +201,5 @@ class ByGroup:
             yield max(_least(band), *map(solution.of, figures))
 
 
-def _least(band: Band) -> float:
+def _least(band: BandedFigures) -> float:
     return -float("inf") if band.claim.ratio is None else _LEAST_ANCHOR

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairspec.catalog.events import DECISION, EVERYONE, NO, OUTCOME, YES, Scope
+from fairspec.catalog.events import DECISION, EVERYONE, NO, OUTCOME, YES, Cell, Scope
 from fairspec.catalog.expression import Total
 from fairspec.catalog.metrics import NEGATIVES, POSITIVES, REJECTED, SELECTED
 from fairspec.table.linear import Variable
 from fairspec.table.ranks import Floats
-from fairspec.table.table import Cell, CellTable, Sums
+from fairspec.table.table import CellTable, Sums
 
 OUTCOMES = (YES, NO, None)
 """The classes of a group. `None` is missing."""

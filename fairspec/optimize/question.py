@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fairspec.catalog.expression import Expression, Number
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
 from fairspec.diagnostics.wording import closest, code_listing
-from fairspec.language.dimensions import Dimensions
+from fairspec.language.declarations import Dimensions
 from fairspec.language.expressions import Metrics
 from fairspec.language.reading import Errors
 from fairspec.language.syntax.parsing import parse_document

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fairspec.catalog.expression import named_metrics
 from fairspec.diagnostics.wording import counted
-from fairspec.evaluator.evidence import FEWEST_PEOPLE, Curve
+from fairspec.evaluator.evidence import FEWEST_PEOPLE, CalibrationCurve
 from fairspec.evaluator.report import EvalReport, GroupFigures, RequirementResult
 from fairspec.model.spec import Requirement, Spec
 from fairspec.report.document import (
@@ -39,7 +39,7 @@ _NOT_A_FILE = "It was not a file, or the file has since changed, so this is the 
 class DataFacts(NamedTuple):
     """What a page shows of the data, beyond its report. `curves` has everyone's first, then some of the groups'."""
 
-    curves: Sequence[Curve]
+    curves: Sequence[CalibrationCurve]
     group_count: int
     score_is_probability: bool
     file_hashes: dict[str, str]

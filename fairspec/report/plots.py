@@ -24,7 +24,7 @@ from fairspec.report.graph import UNFAIR_COLOUR, Picture
 from fairspec.report.terminal import plain
 
 if TYPE_CHECKING:
-    from fairspec.evaluator.evidence import Curve
+    from fairspec.evaluator.evidence import CalibrationCurve
 
 DRAWABLE = 1e100
 """A larger figure would overflow an axis."""
@@ -117,7 +117,9 @@ def group_plot(dots: Sequence[Dot], is_rate: bool) -> Figure:
     return figure
 
 
-def calibration_plot(curve: "Curve", everyone: "Curve", extent: tuple[float, float], is_probability: bool) -> Figure:
+def calibration_plot(
+    curve: "CalibrationCurve", everyone: "CalibrationCurve", extent: tuple[float, float], is_probability: bool
+) -> Figure:
     figure = Figure(figsize=(2.7, 2.4))
     axes = figure.add_axes((0.21, 0.21, 0.73, 0.74))
     if is_probability:

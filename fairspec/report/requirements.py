@@ -139,7 +139,7 @@ def _tests(found: Comparison) -> str:
     return f"; Z = {found.z:.3f}, Fisher's p {p}"
 
 
-class Scale(NamedTuple):
+class Units(NamedTuple):
     """How a page writes a measurement's figures. `demand` is its limit in words, such as `at most 5 points`."""
 
     is_percentage: bool
@@ -151,7 +151,7 @@ class Scale(NamedTuple):
         return plain_number(value, self.is_percentage, self.digits, self.unit)
 
 
-def scale_of(found: Measurement) -> Scale:
+def scale_of(found: Measurement) -> Units:
     is_percentage = is_rate(found.metric) and found.measure != "ratio"
     factor, unit = (100, " points" if found.measure == "gap" else "%") if is_percentage else (1, "")
 
@@ -161,7 +161,7 @@ def scale_of(found: Measurement) -> Scale:
     # A near miss must not be rounded onto its limit.
     digits = next(filter(tells_apart, range(1, 15)), 1)
     demand = f"{_DEMANDS[found.must_be or '==']} {(found.limit or 0) * factor:.{digits + 5}g}{unit}"
-    return Scale(is_percentage, digits, unit, demand)
+    return Units(is_percentage, digits, unit, demand)
 
 
 def in_words(found: Comparison) -> str:

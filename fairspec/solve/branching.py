@@ -15,7 +15,7 @@ import numpy as np
 
 from fairspec.solve.budget import Budget, Found, Search
 from fairspec.solve.exact import is_contradiction, solution_near
-from fairspec.solve.problem import Problem, Row, is_not_negative, largest_size
+from fairspec.solve.problem import Constraint, Problem, is_not_negative, largest_size
 from fairspec.solve.programme import TINY, Programme, Vector
 from fairspec.table.linear import Exact, Linear, added, constant, scaled
 
@@ -23,7 +23,7 @@ _FEW_NODES, _FEW_PRODUCTS = 30, 8
 _MOST_DOUBTS = 30
 """Branches with almost no room. Many are a sign of a problem that fails only in the limit."""
 
-Side = tuple[int, int]
+Border = tuple[int, int]
 """The column of a parameter or a factor; and 1 for its lower end, or -1 for its upper."""
 
 
@@ -37,7 +37,7 @@ class _End(NamedTuple):
 class _Edge(NamedTuple):
     """The distances from these ends are not negative, and so nor is their product. That is a row."""
 
-    sides: tuple[Side, ...]
+    sides: tuple[Border, ...]
     product: int | None = None
 
 
@@ -84,7 +84,7 @@ class _Tree:
         for at, (owner, factor) in enumerate(zip(lp.owners.tolist(), self._factors, strict=True)):
             edges += [_Edge(((self._parameters[owner], a), (factor, b)), at) for a, b in product((1, -1), repeat=2)]
         self._edges = dict(zip(lp.add_rows(len(edges), -np.inf, np.inf).tolist(), edges, strict=True))
-        self._rows_of: dict[Side, list[int]] = {side: [] for side in self._ends}
+        self._rows_of: dict[Border, list[int]] = {side: [] for side in self._ends}
         self._sizes = lp.sizes.tolist()
         for row, edge in self._edges.items():
             entries, lp.ceilings[row] = self._in_floats(edge)
@@ -101,7 +101,7 @@ class _Tree:
         self._activity = dict.fromkeys(self._parameters, 1.0)
         """How often each has lately been in a proof."""
         self._nodes = self._doubts = 0
-        self.proofs: list[tuple[dict[int, float], dict[Side, _End]]] = []
+        self.proofs: list[tuple[dict[int, float], dict[Border, _End]]] = []
 
     def closed(self, depth: int) -> Generator[None, None, set[int]]:
         """Closes the present branch, and returns the depths of the earlier branchings that this rests on."""
@@ -122,7 +122,7 @@ class _Tree:
             used |= own
         return used - {depth}
 
-    def is_proof(self, multipliers: dict[int, float], ends: dict[Side, _End]) -> bool:
+    def is_proof(self, multipliers: dict[int, float], ends: dict[Border, _End]) -> bool:
         lp, rows, amounts = self._programme, [], []
         for at, multiplier in multipliers.items():
             row, size = (lp.rows[at], lp.row_sizes[at]) if at < len(lp.rows) else self._exactly(self._edges[at], ends)
@@ -132,7 +132,7 @@ class _Tree:
         self._budget.spend(0.1 + sum(len(row.form) for row in rows) / 300)
         return is_contradiction(rows, amounts)
 
-    def _first_ends(self) -> Iterator[tuple[Side, _End]]:
+    def _first_ends(self) -> Iterator[tuple[Border, _End]]:
         ranges: list[tuple[Exact | float, Exact | float]] = [(each.low, each.high) for each in self._problem.parameters]
         for _, _, factor, _, known in self._problem.products:
             ranges.append(
@@ -153,7 +153,7 @@ class _Tree:
         sign, result = one * other, int(self._programme.results[edge.product])
         return [(result, -sign), (parameter, sign * ends[1]), (factor, sign * ends[0])], sign * ends[0] * ends[1]
 
-    def _exactly(self, edge: _Edge, ends: dict[Side, _End]) -> tuple[Row, float]:
+    def _exactly(self, edge: _Edge, ends: dict[Border, _End]) -> tuple[Constraint, float]:
         """The same row, and by how much it was scaled."""
         (column, sign), values = edge.sides[0], [Fraction(ends[side].value) for side in edge.sides]
         form = added(self._forms[column], constant(-values[0]))
@@ -163,7 +163,7 @@ class _Tree:
                 added(added(scaled(form, -values[1]), {result: 1}), self._forms[column], -values[0]),
                 sign * other,
             )
-        return Row(scaled(form, -sign), "<="), self._sizes[column]
+        return Constraint(scaled(form, -sign), "<="), self._sizes[column]
 
     def _branches(self, point: Vector, depth: int) -> list[AbstractContextManager[None]]:
         choice = self._broken_choice(point, usual=False)
@@ -215,7 +215,8 @@ class _Tree:
         best, widest, spread = 0.0, None, 0.0
         for at, members in enumerate(self._members):
             values = [results[each] / sizes[each] for each in members if abs(sizes[each]) > TINY]
-            values += [middles[at]] * (self._is_linear_too[at] or not values)
+            if self._is_linear_too[at] or not values:
+                values.append(middles[at])
             low, high = min(values), max(values)
             middles[at] = (low + high) / 2
             score = (high - low) / max(1, abs(low), abs(high)) * self._activity[self._parameters[at]]
@@ -224,13 +225,13 @@ class _Tree:
         return middles, widest, spread
 
     @contextmanager
-    def _cutting(self, side: Side, end: _End) -> Iterator[None]:
+    def _cutting(self, side: Border, end: _End) -> Iterator[None]:
         before = self._ends[side]
         self._move(side, end)
         yield
         self._move(side, before)
 
-    def _move(self, side: Side, end: _End) -> None:
+    def _move(self, side: Border, end: _End) -> None:
         highs, self._ends[side] = self._programme.highs, end
         for row in self._rows_of[side]:
             entries, ceiling = self._in_floats(self._edges[row])

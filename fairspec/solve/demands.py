@@ -57,7 +57,7 @@ class Proportional:
 Demand = InEach | Alike | Proportional | Breach
 
 
-class Reading(NamedTuple):
+class Usage(NamedTuple):
     """What a demand reads, which decides how the problem is laid out."""
 
     groups: tuple[Scope, ...]
@@ -73,22 +73,22 @@ class Reading(NamedTuple):
     """The one group that a bound such as `fpr[race = A] <= 0.1` is about."""
 
 
-def reading_of(demand: Demand) -> Reading:
+def usage_of(demand: Demand) -> Usage:
     if isinstance(demand, Breach):
-        parts = [reading_of(each) for each in demand.demands]
+        parts = [usage_of(each) for each in demand.demands]
         linked = tuple(dict.fromkeys(scope for each in parts for scope in each.linked or each.groups))
         dimensions = frozenset[tuple[str, ...]]().union(*(each.dimensions for each in parts))
         detail = max((each.score_detail for each in parts), default=0)
-        return Reading(linked[:1] or (EVERYONE,), linked, dimensions, detail, all(each.is_local for each in parts))
+        return Usage(linked[:1] or (EVERYONE,), linked, dimensions, detail, all(each.is_local for each in parts))
     if isinstance(demand, Proportional):
         part = demand.pairs[0][0]
         read = tuple(each for scope in demand.scopes for each in scopes_read(part, scope))
         detail = ALL_BINS if demand.bin else int("score" in needs(part))
-        return Reading(demand.scopes, (), frozenset(map(dimensions_of, read)), detail, not isinstance(part, Pick))
+        return Usage(demand.scopes, (), frozenset(map(dimensions_of, read)), detail, not isinstance(part, Pick))
     expression = demand.claim.expression
     picks = [part for part in walk(expression) if isinstance(part, Pick)]
     read = tuple(each for scope in demand.scopes for each in scopes_read(expression, scope)) if picks else demand.scopes
-    return Reading(
+    return Usage(
         demand.scopes,
         tuple(dict.fromkeys([*read, *demand.scopes])) if picks else (),
         frozenset(map(dimensions_of, read)),

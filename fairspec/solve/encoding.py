@@ -13,7 +13,7 @@ from fairspec.model.claims import Bound, Parity
 from fairspec.model.values import scope_words
 from fairspec.solve.demands import Alike, Breach, Demand, InEach, Proportional
 from fairspec.solve.layout import Layout
-from fairspec.solve.problem import Piece, Row, Rows, relation
+from fairspec.solve.problem import Constraint, Constraints, Piece, relation
 from fairspec.solve.terms import Terms, extent
 from fairspec.table.linear import UNIT, Linear, Quotient, Variable, added, scaled
 
@@ -49,13 +49,13 @@ class Encoder:
     def _bins(self, claim: Parity) -> list[str] | list[None]:
         return self._terms.bins() if claim.in_each_bin else [None]
 
-    def _bound(self, bound: Bound, scope: Scope) -> Row:
+    def _bound(self, bound: Bound, scope: Scope) -> Constraint:
         left = self._terms.compute(bound.left, scope)
         if isinstance(bound.right, Number):
             return relation(left.top, bound.symbol, scaled(left.bottom, bound.right.value))
         return relation(self._terms.operate("-", left, self._terms.compute(bound.right, scope)).top, bound.symbol, {})
 
-    def _between(self, bound: Bound, scope: Scope) -> Rows:
+    def _between(self, bound: Bound, scope: Scope) -> Constraints:
         """One rate is below another if some number lies between them. That takes one parameter, and not two."""
         if isinstance(bound.right, Number) or bound.symbol == "==":
             return ()
@@ -67,7 +67,7 @@ class Encoder:
         ours, theirs = (terms.times(level, each.bottom, each.top) for each in (left, right))
         return relation(left.top, bound.symbol, ours), relation(theirs, bound.symbol[0] + "=", right.top)
 
-    def _figure(self, claim: Parity, scope: Scope, bin_name: str | None) -> tuple[Quotient, Row | None]:
+    def _figure(self, claim: Parity, scope: Scope, bin_name: str | None) -> tuple[Quotient, Constraint | None]:
         """A group's figure. In a bin, which may be empty, also the condition that it is not."""
         terms = self._terms
         if bin_name is None:
@@ -110,9 +110,12 @@ class Encoder:
             terms.require(*fits)
         if inhabited:
             # A bin has people of every group, or of none.
-            full = (inhabited, relation({flag[0]: 1}, ">", {}), *fits * (figure.bottom is UNIT))
-            full += (relation({anchor: 1}, ">", {}),) * (claim.ratio is not None)
-            empty = (Row(scaled(inhabited.form, -1), "<="), relation({flag[0]: 1}, "<=", {}))
+            full: Constraints = (inhabited, relation({flag[0]: 1}, ">", {}))
+            if figure.bottom is UNIT:
+                full += fits
+            if claim.ratio is not None:
+                full += (relation({anchor: 1}, ">", {}),)
+            empty = (Constraint(scaled(inhabited.form, -1), "<="), relation({flag[0]: 1}, "<=", {}))
             terms.choose((full, empty) if figure.bottom else (empty,), full if figure.bottom else empty)
 
     def _in_proportion(self, demand: Proportional, scope: Scope) -> None:
@@ -122,13 +125,14 @@ class Encoder:
             _widen(anchor, extent(Quotient(part.top, whole.top)) if whole.top else (0, 1))
             terms.require(relation(part.top, "==", terms.times(anchor, self.layout.simplified(whole.top), part.top)))
 
-    def _failures(self, demand: InEach | Alike) -> Iterator[Rows]:
+    def _failures(self, demand: InEach | Alike) -> Iterator[Constraints]:
         """Each way in which it can fail."""
         self._terms.subject = demand.subject
         if isinstance(demand, InEach):
             for row in (self._bound(demand.claim, scope) for scope in demand.scopes):
-                yield (Row(scaled(row.form, -1), "<=" if row.symbol == "<" else "<"),)
-                yield from [(Row(row.form, "<"),)] * (row.symbol == "==")
+                yield (Constraint(scaled(row.form, -1), "<=" if row.symbol == "<" else "<"),)
+                if row.symbol == "==":
+                    yield (Constraint(row.form, "<"),)
             return
         terms, claim = self._terms, demand.claim
         for bin_name in self._bins(claim):
@@ -158,11 +162,12 @@ def _widen(variable: Variable, ends: tuple[float, float]) -> None:
     variable.low, variable.high = min(variable.low, ends[0]), max(variable.high, ends[1])
 
 
-def in_band(claim: Parity, is_reference: bool, top: Linear, bottom: Linear, anchor: Linear) -> list[Row]:
+def in_band(claim: Parity, is_reference: bool, top: Linear, bottom: Linear, anchor: Linear) -> list[Constraint]:
     """`top / bottom` lies in the band. `anchor` is `bottom` times the band's anchor."""
     sides = claim.band(is_reference)
     if sides == claim.band(is_reference=True):
         return [relation(top, "==", anchor)]
     return [
-        Row(added(added(scaled(top, -own), anchor, -anchored), bottom, -slack), "<=") for own, anchored, slack in sides
+        Constraint(added(added(scaled(top, -own), anchor, -anchored), bottom, -slack), "<=")
+        for own, anchored, slack in sides
     ]

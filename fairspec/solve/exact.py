@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 from fairspec.catalog.expression import COMPARISONS
-from fairspec.solve.problem import Problem, Row, Solution, as_float
+from fairspec.solve.problem import Constraint, Problem, Solution, as_float
 from fairspec.table.linear import ONE, Exact, Linear, Values, Variable, added, scaled, value_at
 
-Point = Mapping[Variable, float]
+Approximation = Mapping[Variable, float]
 _DIGITS = 9
 _NOISE = 1e-9
 _ROUND = 3 * 3 * 7 * 11 * 13 * 10**5
@@ -16,7 +16,7 @@ _ROUND = 3 * 3 * 7 * 11 * 13 * 10**5
 
 
 def solution_near(
-    problem: Problem, point: Point, parameters: Values, tight: Iterable[Row], is_shown: bool = False
+    problem: Problem, point: Approximation, parameters: Values, tight: Iterable[Constraint], is_shown: bool = False
 ) -> Solution | None:
     """One with these `parameters`, in which the `tight` rows are equalities. `point` leaves out what is 0.
 
@@ -55,7 +55,7 @@ def is_solution(problem: Problem, values: Values) -> bool:
                 top += wholes[each] * weight.numerator * (bottom // weight.denominator)
         return top, bottom
 
-    def holds(row: Row) -> bool:
+    def holds(row: Constraint) -> bool:
         return bool(COMPARISONS[row.symbol](total(row.form)[0], 0))
 
     for result, parameter, factor, *_ in problem.products:
@@ -69,7 +69,7 @@ def is_solution(problem: Problem, values: Values) -> bool:
     )
 
 
-def is_contradiction(rows: Sequence[Row], multipliers: Sequence[float]) -> bool:
+def is_contradiction(rows: Sequence[Constraint], multipliers: Sequence[float]) -> bool:
     """Whether multiples of the rows, close to these, add up to something that cannot hold (Farkas's lemma)."""
     if _adds_up(rows, list(map(_rounded, multipliers))):
         return True
@@ -86,16 +86,18 @@ def is_contradiction(rows: Sequence[Row], multipliers: Sequence[float]) -> bool:
             equations.append(column)
         elif math.isfinite(end := each.low if sign > 0 else each.high):
             least = added(least, column, Fraction(end))
-    found = _solved(_eliminated([*equations, *[least] * (not _sign(least, near))], near), near)
+    if not _sign(least, near):
+        equations.append(least)
+    found = _solved(_eliminated(equations, near), near)
     return _adds_up(rows, [found[each] for each in near])
 
 
-def _sign(form: Linear, point: Point) -> int:
+def _sign(form: Linear, point: Approximation) -> int:
     terms = [as_float(weight) * point[each] for each, weight in form.items()]
     return 0 if abs(sum(terms)) <= 10 * _NOISE * sum(map(abs, terms)) else 1 if sum(terms) > 0 else -1
 
 
-def _adds_up(rows: Sequence[Row], multipliers: Sequence[Fraction]) -> bool:
+def _adds_up(rows: Sequence[Constraint], multipliers: Sequence[Fraction]) -> bool:
     used = [(row, multiplier) for row, multiplier in zip(rows, multipliers, strict=True) if multiplier]
     if any(multiplier < 0 and row.symbol != "==" for row, multiplier in used):
         return False
@@ -115,7 +117,7 @@ def _adds_up(rows: Sequence[Row], multipliers: Sequence[Fraction]) -> bool:
     return least > 0 or (least == 0 and any(row.symbol == "<" for row, _ in used))
 
 
-def _eliminated(equations: Iterable[Linear], near: Point) -> dict[Variable, Linear]:
+def _eliminated(equations: Iterable[Linear], near: Approximation) -> dict[Variable, Linear]:
     """Each form, which is to be 0, solved for one variable. An equation that cannot be met is passed over."""
     pivots: dict[Variable, Linear] = {}
     order: dict[Variable, int] = {}
@@ -130,7 +132,7 @@ def _eliminated(equations: Iterable[Linear], near: Point) -> dict[Variable, Line
     return pivots
 
 
-def _solved(pivots: Mapping[Variable, Linear], near: Point, digits: int = _DIGITS) -> Values:
+def _solved(pivots: Mapping[Variable, Linear], near: Approximation, digits: int = _DIGITS) -> Values:
     values = {each: _rounded(amount, digits) for each, amount in near.items() if each not in pivots}
     for pivot, form in reversed(list(pivots.items())):
         values[pivot] = value_at(form, values)

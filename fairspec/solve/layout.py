@@ -27,7 +27,7 @@ from fairspec.model.values import scope_words
 from fairspec.model.variables import Bin
 from fairspec.solve.budget import Budget
 from fairspec.solve.population import Interval, Kind, Population, Segments
-from fairspec.solve.problem import IMPOSSIBLE, Choice, Piece, Row, relation
+from fairspec.solve.problem import IMPOSSIBLE, Choice, Constraint, Piece, relation
 from fairspec.table.linear import Exact, Linear, Variable, constant, scaled
 
 _PREDICTORS = (
@@ -187,7 +187,7 @@ class Layout:
                 starts = [start * _chance_of(value, rate) for start, rate in zip(starts, selected, strict=True)]
         return starts
 
-    def _within(self, part: Linear, whole: Linear, low: Fraction, high: Fraction) -> list[Row]:
+    def _within(self, part: Linear, whole: Linear, low: Fraction, high: Fraction) -> list[Constraint]:
         if low == high:
             return [relation(part, "==", scaled(whole, low))]
         return [relation(part, ">=", scaled(whole, low)), relation(part, "<=", scaled(whole, high))]

@@ -14,7 +14,7 @@ import numpy as np
 
 from fairspec.solve.budget import Budget, Search
 from fairspec.solve.exact import solution_near
-from fairspec.solve.problem import Problem, Row, Solution, in_floats
+from fairspec.solve.problem import Constraint, Problem, Solution, in_floats
 from fairspec.solve.programme import TINY, Places, Programme, Vector
 from fairspec.table.linear import Values
 
@@ -58,7 +58,7 @@ def local_search(problem: Problem, budget: Budget, tries: int, leads: list[Vecto
     return None
 
 
-def nearest_to_start(problem: Problem, wishes: list[Row], budget: Budget) -> Solution | None:
+def nearest_to_start(problem: Problem, wishes: list[Constraint], budget: Budget) -> Solution | None:
     """For a linear problem with no choices: the solution that moves the masses least from their ordinary values.
 
     Before that, it comes as near as it can to the equalities that are its `wishes`.
@@ -80,7 +80,13 @@ def nearest_to_start(problem: Problem, wishes: list[Row], budget: Budget) -> Sol
 
 class _Descent:
     def __init__(
-        self, problem: Problem, rows: list[Row], usual: list[Row], budget: Budget, leads: list[Vector], centred: bool
+        self,
+        problem: Problem,
+        rows: list[Constraint],
+        usual: list[Constraint],
+        budget: Budget,
+        leads: list[Vector],
+        centred: bool,
     ) -> None:
         self._problem, self._budget, self._leads, self._centred = problem, budget, leads, centred
         self._programme = lp = Programme(problem, [*rows, *usual], budget)
@@ -184,9 +190,9 @@ class _Descent:
             for grain in (20, 1000):
                 moved, value = self._at(step), Fraction(round(self._at(step)[place] * grain), grain)
                 moved[place] = value
-                if (near := self._solve(moved, 0 * reach)) and (
-                    near := (yield from self._descend(near, reach))
-                ).is_feasible:
+                start = self._solve(moved, 0 * reach)
+                near = (yield from self._descend(start, reach)) if start else None
+                if near and near.is_feasible:
                     pinned[parameter], step = value, near
                     break
             else:

@@ -10,7 +10,7 @@ from fairspec.model.spec import Grouping
 from fairspec.solve.layout import Joint, Layout
 from fairspec.solve.local import nearest_to_start
 from fairspec.solve.population import Population, is_exact, table_of
-from fairspec.solve.problem import Problem, Row, relation
+from fairspec.solve.problem import Constraint, Problem, relation
 from fairspec.solve.witness import Witness
 from fairspec.table.linear import scaled
 
@@ -47,7 +47,7 @@ def pinned(layout: Layout, groupings: Collection[Grouping], choice: Pinning) -> 
     return population.with_tables(tables)
 
 
-def _even_rates(layout: Layout, groupings: Collection[Grouping], outcome: str) -> Iterator[Row]:
+def _even_rates(layout: Layout, groupings: Collection[Grouping], outcome: str) -> Iterator[Constraint]:
     population = layout.population
     rates = {
         scope: population.rate(scope, outcome)

@@ -15,7 +15,7 @@ from fairspec.model.spec import BeliefTable, Entry, Grouping, Spec
 from fairspec.model.values import fold
 from fairspec.model.variables import Bin
 from fairspec.table.judge import is_large_enough
-from fairspec.table.rows import Row, RowFinder
+from fairspec.table.rows import DataRow, RowFinder
 
 MOST_GROUPS = 5_000
 Interval = tuple[Fraction, Fraction]
@@ -184,7 +184,7 @@ class Population:
             kinds = are_possible(Kind(kind.event, (*kind.segments, (name, each))) for kind in kinds for each in own)
         return tuple(kinds)
 
-    def row(self, scope: Scope, kind: Kind) -> Row | None:
+    def row(self, scope: Scope, kind: Kind) -> DataRow | None:
         return self.rows.row(scope, kind.event, {name: segment.middle for name, segment in kind.segments})
 
     def _sum_shares(self, dimensions: tuple[str, ...]) -> dict[Scope, Interval]:

@@ -39,7 +39,7 @@ def in_floats(form: Linear) -> SparseRow:
     return [each.number for each in form], weights
 
 
-class Row:
+class Constraint:
     """`form symbol 0`."""
 
     __slots__ = ("_floats", "form", "symbol")
@@ -55,14 +55,14 @@ class Row:
         return self._floats
 
 
-def relation(left: Linear, symbol: str, right: Linear) -> Row:
+def relation(left: Linear, symbol: str, right: Linear) -> Constraint:
     if ">" in symbol:
         left, right = right, left
-    return Row(added(left, right, -1), "==" if symbol == "==" else "<=" if "=" in symbol else "<")
+    return Constraint(added(left, right, -1), "==" if symbol == "==" else "<=" if "=" in symbol else "<")
 
 
-IMPOSSIBLE = Row({}, "<")
-Rows = tuple[Row, ...]
+IMPOSSIBLE = Constraint({}, "<")
+Constraints = tuple[Constraint, ...]
 
 
 class Product(NamedTuple):
@@ -79,8 +79,8 @@ class Product(NamedTuple):
 class Choice(NamedTuple):
     """One of the `options` holds. A search that cannot branch asks for `usual` if there is one, which implies that."""
 
-    options: tuple[Rows, ...]
-    usual: Rows | None = None
+    options: tuple[Constraints, ...]
+    usual: Constraints | None = None
 
 
 @dataclass(eq=False)
@@ -88,7 +88,7 @@ class Piece:
     """Some constraints that are encoded once, and then used in many problems."""
 
     variables: list[Variable] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Constraint] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     products: list[Product] = field(default_factory=list)
     uses: list["Piece"] = field(default_factory=list)

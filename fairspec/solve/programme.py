@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairspec.solve.budget import Budget
-from fairspec.solve.problem import Problem, Row, SparseRow, in_floats
+from fairspec.solve.problem import Constraint, Problem, SparseRow, in_floats
 from fairspec.table.linear import Variable
 
 Vector = NDArray[np.float64]
@@ -26,7 +26,7 @@ class Programme:
     factors. A search adds columns and rows of its own, and then calls `load`.
     """
 
-    def __init__(self, problem: Problem, rows: Sequence[Row], budget: Budget) -> None:
+    def __init__(self, problem: Problem, rows: Sequence[Constraint], budget: Budget) -> None:
         self.problem, self.rows, self.budget = problem, rows, budget
         variables, products = problem.variables, problem.products
         self._column = np.full(max((each.number for each in variables), default=0) + 2, -1)
@@ -153,7 +153,7 @@ class Programme:
         totals = np.bincount(which, weights * point[columns], len(self.row_sizes))
         return (self.ceilings[: len(totals)] - totals)[: len(self.rows)]
 
-    def tight(self, point: Vector, active: Sequence[int]) -> list[Row]:
+    def tight(self, point: Vector, active: Sequence[int]) -> list[Constraint]:
         """Those of the `active` rows that the point meets with nothing to spare, equalities first."""
         slacks = self.slacks(point).tolist()
         found = [self.rows[at] for at in active if abs(slacks[at]) < 30 * TINY and self.rows[at].symbol != "<"]

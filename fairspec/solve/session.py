@@ -10,7 +10,7 @@ from fairspec.catalog.events import EVERYONE, Scope
 from fairspec.model.spec import Spec
 from fairspec.model.variables import Bin, Score
 from fairspec.solve.budget import Budget, Entrant, Found, Search, all_of, race
-from fairspec.solve.demands import ALL_BINS, Alike, Demand, InEach, Proportional, Reading, reading_of
+from fairspec.solve.demands import ALL_BINS, Alike, Demand, InEach, Proportional, Usage, usage_of
 from fairspec.solve.encoding import Encoder
 from fairspec.solve.layout import Joint, Separate
 from fairspec.solve.pinning import Pinning, pinned
@@ -37,7 +37,7 @@ class Answer(NamedTuple):
 class Session:
     def __init__(self, population: Population, budget: Budget) -> None:
         self.population, self.budget = population, budget
-        self._reading = cache(reading_of)
+        self._usage = cache(usage_of)
         self._separate = cache(self._new_separate)
         self._pinned = cache(self._new_pinned)
         self._joint = cache(self._new_joint)
@@ -78,7 +78,7 @@ class Session:
         """Whether the demands of any one of these ways can be met. What only some have must be bounds."""
         shared = [demand for demand in ways[0] if all(demand in way for way in ways)]
         encoder, groups = self._encoder(ways[0], self._detail(ways[0])), self._all_groups(ways[0])
-        own = [[encoder.piece(d, s) for d in way if d not in shared for s in self._reading(d).groups] for way in ways]
+        own = [[encoder.piece(d, s) for d in way if d not in shared for s in self._usage(d).groups] for way in ways]
         # Only their rows are optional. What those rows are written in must be declared whichever way is taken.
         either = Piece(uses=[replace(piece, rows=[]) for pieces in own for piece in pieces])
         if any(own):
@@ -91,13 +91,13 @@ class Session:
 
     def with_unions(self, demands: Sequence[Demand]) -> list[Demand]:
         """Each is also asked of the coarser groups that another, or a table of base rates, is about."""
-        read = [scope for each in map(self._reading, demands) for scope in each.linked or each.groups]
+        read = [scope for each in map(self._usage, demands) for scope in each.linked or each.groups]
         read += [e.scope for table in self.population.tables if table.kind == "base_rates" for e in table.entries]
         unions = tuple(dict.fromkeys(read))
-        return [d if self._reading(d).score_detail == ALL_BINS else self._with_unions(d, unions) for d in demands]
+        return [d if self._usage(d).score_detail == ALL_BINS else self._with_unions(d, unions) for d in demands]
 
     def _answer(self, demands: Sequence[Demand], aim: Aim, roughly: bool) -> Generator[None, None, Answer]:
-        local = [demand for demand in demands if self._reading(demand).is_local]
+        local = [demand for demand in demands if self._usage(demand).is_local]
         witnesses: list[Witness] = []
 
         def attempt(detail: int, choice: Pinning | None = None) -> Search:
@@ -114,7 +114,7 @@ class Session:
 
         if aim == "find" and self._size(demands) > 4 and not roughly:
             # Two groups fail far sooner than all of them, and otherwise show where to start.
-            on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
+            on_decisions = [demand for demand in local if not self._usage(demand).score_detail]
             if not (yield from self._relaxed(on_decisions, self._few(on_decisions, 2), aim)):
                 return Answer("unknown")
         entrants = list(self._attempts(demands, aim, roughly, attempt))
@@ -150,7 +150,7 @@ class Session:
         yield Entrant(attempt(detail, None), delay=delay + (30 * len(choices) if is_hard else 1))
 
     def _size(self, demands: Sequence[Demand]) -> int:
-        return max((len(self._reading(demand).groups) for demand in demands), default=0)
+        return max((len(self._usage(demand).groups) for demand in demands), default=0)
 
     def _new_pinned(self, related: frozenset[tuple[str, ...]], is_joint: bool, choice: Pinning) -> "Session | None":
         layout = (self._joint(0, related) if is_joint else self._separate(0)).layout
@@ -160,9 +160,9 @@ class Session:
     def _relaxations(self, demands: Sequence[Demand], local: list[Demand], roughly: bool) -> Iterator[Entrant]:
         """Parts of the problem that are often enough to refute it, and far quicker to decide."""
         is_joint = self.weighs_groups(demands) and not roughly
-        on_decisions = [demand for demand in local if not self._reading(demand).score_detail]
+        on_decisions = [demand for demand in local if not self._usage(demand).score_detail]
         exact = [demand for demand in on_decisions if not isinstance(demand, Alike) or not demand.claim.tolerance]
-        most = max([2, *(len(self._reading(demand).groups) for demand in local)])
+        most = max([2, *(len(self._usage(demand).groups) for demand in local)])
         parts = [(on_decisions, 2, -5), (exact, 2, 10), (local, 2, 10)]
         if any(isinstance(demand, Proportional) for demand in local):
             parts.append((on_decisions, 1, 5))
@@ -177,11 +177,11 @@ class Session:
                 yield Entrant(
                     self._relaxed(part, self._few(part, count)), finds=False, delay=delay, share=8 if count < 3 else 1
                 )
-        plain = [d for d in on_decisions if isinstance(d, InEach | Alike) and not self._reading(d).linked]
+        plain = [d for d in on_decisions if isinstance(d, InEach | Alike) and not self._usage(d).linked]
         for population, part in extreme_parts(plain, self.population) if is_joint else ():
             other = Session(population, self.budget)
             yield Entrant(other._relaxed(part, other._few(part, 2)), finds=False, delay=10, share=4)
-        if is_joint and len(unscored := [d for d in demands if not self._reading(d).score_detail]) < len(demands):
+        if is_joint and len(unscored := [d for d in demands if not self._usage(d).score_detail]) < len(demands):
             yield Entrant(self._relaxed(unscored, self._all_groups(unscored)), finds=False, delay=20)
 
     def _relaxed(self, demands: Sequence[Demand], groups: Groups, aim: Aim = "decide") -> Search:
@@ -192,12 +192,12 @@ class Session:
     def _few(self, demands: Sequence[Demand], count: int) -> Groups:
         """What is impossible for some groups is impossible for all."""
         chosen: dict[Scope, None] = {}
-        are_many = len({self._reading(demand).only_group for demand in demands}) > _MOST_SINGLED_OUT
+        are_many = len({self._usage(demand).only_group for demand in demands}) > _MOST_SINGLED_OUT
         for demand in demands:
-            reading = self._reading(demand)
-            if are_many and reading.only_group:
+            usage = self._usage(demand)
+            if are_many and usage.only_group:
                 continue
-            chosen.update(dict.fromkeys(reading.linked or self.population.extremes(reading.groups, count)))
+            chosen.update(dict.fromkeys(usage.linked or self.population.extremes(usage.groups, count)))
             if isinstance(demand, Alike) and demand.reference is not None:
                 chosen[demand.reference] = None
         return chosen
@@ -220,37 +220,32 @@ class Session:
     def _pieces(self, encoder: Encoder, demands: Sequence[Demand], groups: Groups) -> list[Piece]:
         pieces = [encoder.layout.piece(scope) for scope in ([EVERYONE] if groups is None else groups)]
         for demand in demands:
-            reading = self._reading(demand)
-            if (
-                groups is not None
-                and reading.only_group
-                and reading.only_group not in groups
-                and self._is_there(reading)
-            ):
+            usage = self._usage(demand)
+            if groups is not None and usage.only_group and usage.only_group not in groups and self._is_there(usage):
                 continue
-            asked = (scope for scope in reading.groups if groups is None or reading.linked or scope in groups)
+            asked = (scope for scope in usage.groups if groups is None or usage.linked or scope in groups)
             pieces += [encoder.piece(demand, scope) for scope in asked]
         return pieces
 
-    def _is_there(self, reading: Reading) -> bool:
+    def _is_there(self, usage: Usage) -> bool:
         """A bound on a group that nobody is in cannot be met, and so is never left out."""
-        return self.population.is_inhabited(reading.only_group or EVERYONE)
+        return self.population.is_inhabited(usage.only_group or EVERYONE)
 
     def _encoder(self, demands: Sequence[Demand], detail: int) -> Encoder:
         return self._joint(detail, self._related(demands)) if self.weighs_groups(demands) else self._separate(detail)
 
     def _detail(self, demands: Sequence[Demand]) -> int:
-        return max((self._reading(demand).score_detail for demand in demands), default=0)
+        return max((self._usage(demand).score_detail for demand in demands), default=0)
 
     def _partition(self, demands: Sequence[Demand]) -> tuple[str, ...] | None:
         """The one set of groups that everything is about, if there is one and their sizes do not matter."""
         related = self._related(demands) | {tuple(sorted(table.dimensions)) for table in self.population.tables}
-        if len(related) > 1 or not all(self._reading(demand).is_local for demand in demands):
+        if len(related) > 1 or not all(self._usage(demand).is_local for demand in demands):
             return None
         return next(iter(related), ())
 
     def _related(self, demands: Sequence[Demand]) -> frozenset[tuple[str, ...]]:
-        return frozenset[tuple[str, ...]]().union(*(self._reading(demand).dimensions for demand in demands))
+        return frozenset[tuple[str, ...]]().union(*(self._usage(demand).dimensions for demand in demands))
 
     def _new_separate(self, detail: int) -> Encoder:
         return Encoder(Separate(self.population, self._segments(detail), self.budget))

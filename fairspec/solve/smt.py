@@ -9,12 +9,12 @@ from typing import Literal
 import z3
 
 from fairspec.solve.budget import Budget, Found, Search
-from fairspec.solve.problem import Problem, Row, Solution
+from fairspec.solve.problem import Constraint, Problem, Solution
 from fairspec.table.linear import ONE, Exact, Linear, Values, Variable
 
-Method = Literal["linear", "parameters first", "any order"]
+Strategy = Literal["linear", "parameters first", "any order"]
 _STEPS = re.compile(r":rlimit-count +([0-9]+)")
-_STEPS_PER_WORK = 1500
+STEPS_PER_WORK = 1500
 _MOST_WORK = 50
 """For one turn of the nonlinear solver. Further on, it sinks into arithmetic that its steps do not count."""
 
@@ -22,7 +22,7 @@ _MOST_WORK = 50
 def smt_search(problem: Problem, budget: Budget) -> Search:
     """The nonlinear solver's time swings widely with the order of the variables, so each turn takes another."""
     for turn in count():
-        method: Method = "linear" if not problem.products else "any order" if turn % 2 else "parameters first"
+        method: Strategy = "linear" if not problem.products else "any order" if turn % 2 else "parameters first"
         work = min((12 if turn % 2 else 30) * 1.3**turn, _MOST_WORK if problem.products else 2**20)
         if found := _solved(problem, {}, budget, method, work, seed=turn):
             break
@@ -48,7 +48,7 @@ def finished(problem: Problem, fixed: Values, budget: Budget) -> Solution | None
     return None if found == "unsat" else found
 
 
-def _solved(problem: Problem, fixed: Values, budget: Budget, method: Method, work: float, seed: int = 0) -> Found:
+def _solved(problem: Problem, fixed: Values, budget: Budget, method: Strategy, work: float, seed: int = 0) -> Found:
     context = budget.z3 = budget.z3 or z3.Context()
     if method == "linear":
         solver = z3.SimpleSolver(ctx=context)
@@ -59,12 +59,12 @@ def _solved(problem: Problem, fixed: Values, budget: Budget, method: Method, wor
         solver = z3.With(z3.Tactic("qfnra-nlsat", context), seed=seed, shuffle_vars=seed > 1).solver()
     # It takes variables as it meets them. With the parameters settled, each group is linear and by itself.
     written = smtlib(problem, fixed, first=problem.parameters if method == "parameters first" else ())
-    most_steps, before = int(min(work * _STEPS_PER_WORK, 2**31)), _steps(solver)
+    most_steps, before = int(min(work * STEPS_PER_WORK, 2**31)), _steps(solver)
     solver.set(ctrl_c=True, rlimit=most_steps, timeout=int(min(budget.seconds_left() * 1000 + 1, 2**31)))
     solver.from_string(written)
     result = solver.check()
     steps = (_steps(solver) - before) % 2**32
-    budget.spend(1 + len(written) / 10_000 + min(steps, most_steps) / _STEPS_PER_WORK)
+    budget.spend(1 + len(written) / 10_000 + min(steps, most_steps) / STEPS_PER_WORK)
     if result == z3.unknown:
         # It may say only "canceled", whatever stopped it. With steps and time to spare, that was Ctrl-C.
         reason = solver.reason_unknown()
@@ -100,7 +100,7 @@ def smtlib(problem: Problem, fixed: Values | None = None, first: Iterable[Variab
         )
         return _joined("+", terms, "0.0")
 
-    def row(each: Row) -> str:
+    def row(each: Constraint) -> str:
         return f"({'=' if each.symbol == '==' else each.symbol} {form(each.form)} 0.0)"
 
     for result, parameter, factor, *_ in problem.products:
@@ -111,7 +111,9 @@ def smtlib(problem: Problem, fixed: Values | None = None, first: Iterable[Variab
         signs = (f"(>= {term(each)} 0.0)" for each in piece.variables if each.is_mass)
         options = ((_joined("and", map(row, rows), "true") for rows in choice.options) for choice in piece.choices)
         asserted = (*signs, *map(row, piece.rows), *(_joined("or", each, "false") for each in options))
-        lines += [f"; {piece.note!a}"] * bool(piece.note) + [f"(assert {each})" for each in asserted]
+        if piece.note:
+            lines.append(f"; {piece.note!a}")
+        lines += [f"(assert {each})" for each in asserted]
     return "\n".join([*lines, ""])
 
 

@@ -15,10 +15,10 @@ from fairspec.solve.layout import Layout
 from fairspec.solve.problem import (
     IMPOSSIBLE,
     Choice,
+    Constraint,
+    Constraints,
     Piece,
     Product,
-    Row,
-    Rows,
     is_not_negative,
     largest_size,
     relation,
@@ -70,15 +70,15 @@ class Terms(Calculator[Quotient]):
     def fresh(self, low: float = -math.inf, high: float = math.inf) -> Variable:
         return self.layout.new_variable(self.piece, low, high)
 
-    def require(self, *rows: Row) -> None:
+    def require(self, *rows: Constraint) -> None:
         self.piece.rows += rows
         self._tie(rows)
 
-    def choose(self, options: Iterable[Rows], usual: Rows | None = None) -> None:
+    def choose(self, options: Iterable[Constraints], usual: Constraints | None = None) -> None:
         self.piece.choices.append(choice := Choice(tuple(options), usual))
         self._tie(row for option in choice.options for row in option)
 
-    def _tie(self, rows: Iterable[Row]) -> None:
+    def _tie(self, rows: Iterable[Constraint]) -> None:
         for row in rows if self._helpers else ():
             for each in filter(self._helpers.__contains__, row.form):
                 helper = self._helpers[each]

@@ -59,10 +59,10 @@ def extreme_parts(
             if any(population.figure(part, table.outcome) for part in parts):
                 continue
             entries = [entry for entry in table.entries if population.is_inhabited(entry.scope)]
-            if (
-                not entries
-                or (low := min(entries, key=lambda e: e.high)).high >= (high := max(entries, key=lambda e: e.low)).low
-            ):
+            if not entries:
+                continue
+            low, high = min(entries, key=lambda entry: entry.high), max(entries, key=lambda entry: entry.low)
+            if low.high >= high.low:
                 continue
             below, above = (
                 [part for part in parts if projected(part, table.dimensions) == e.scope] for e in (low, high)

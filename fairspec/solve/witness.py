@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from fairspec.catalog.events import BIN, Event, Scope, dimensions_of
+from fairspec.catalog.events import BIN, Cell, Event, Scope, dimensions_of
 from fairspec.catalog.expression import Quantity
 from fairspec.catalog.metrics import BASE_RATE
 from fairspec.model.spec import Spec
@@ -15,7 +15,7 @@ from fairspec.model.variables import Subject
 from fairspec.solve.layout import Atom, Joint, Layout
 from fairspec.solve.population import Kind
 from fairspec.solve.problem import Solution
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.table import CellTable
 
 
 class Crowd(NamedTuple):

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import count
 
 from fairspec.catalog.events import Scope
+from fairspec.catalog.expression import Amount
 from fairspec.model.claims import Bound
 from fairspec.solve.budget import Budget
 from fairspec.solve.encoding import in_band
@@ -13,7 +14,6 @@ from fairspec.solve.problem import Piece, Problem, Product, relation
 from fairspec.solve.search import search
 from fairspec.table.judge import Finding
 from fairspec.table.linear import ONE, Linear, Quotient, Variable, added, constant, scaled
-from fairspec.table.table import Amount
 
 Asked = tuple[Finding, Mapping[Scope, Quotient]]
 """A comparison, with its groups' figures as quotients of counts."""

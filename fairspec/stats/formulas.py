@@ -12,8 +12,7 @@ from fairspec.catalog.expression import Apply, Expression, Named, Number, Operat
 from fairspec.catalog.metrics import METRICS, NEGATIVES, POSITIVES, Metric
 from fairspec.stats import means
 from fairspec.stats.estimate import ARITHMETIC, Coarse, Estimate, certain, magnitude, minus, over, root, times
-from fairspec.stats.forms import Form, classes_of, extent_of, form_of, is_count
-from fairspec.stats.sampling import Sampling
+from fairspec.stats.sampling import Addends, Sampling, classes_of, extent_of, form_of, is_count
 
 Method = Callable[[Scope, float], Estimate]
 """From a group, and the chance of missing that is allowed on each side, to an estimate."""
@@ -118,7 +117,7 @@ class _Reader:
         if len(units := {below.get(event, {}).get("mass", 0) for event in classes}) > 1:
             return None
         unit = units.pop()
-        scaled: Form = {event: {q: multiple / unit for q, multiple in term.items()} for event, term in above.items()}
+        scaled: Addends = {event: {q: multiple / unit for q, multiple in term.items()} for event, term in above.items()}
         return self._of(classes, self._mean_of(scaled, classes))
 
     def _two_sorts(
@@ -140,11 +139,11 @@ class _Reader:
 
         return type(share)(quotient(share.value), *sorted((quotient(share.low), quotient(share.high))))
 
-    def _extent(self, form: Form, classes: list[Event]) -> tuple[float, float]:
+    def _extent(self, form: Addends, classes: list[Event]) -> tuple[float, float]:
         extents = [extent_of(form.get(event, {}), self.subject.score) for event in classes]
         return min(low for low, _ in extents), max(high for _, high in extents)
 
-    def _mean_of(self, form: Form, classes: list[Event]) -> Method:
+    def _mean_of(self, form: Addends, classes: list[Event]) -> Method:
         least, most = self._extent(form, classes)
 
         def method(scope: Scope, tail: float) -> Estimate:
@@ -179,7 +178,7 @@ class _Reader:
         difference = minus(mean(scope, tail), mean(reference, tail), independent=True)
         return over(difference, means.deviation(self._value(deviation, scope), freedom, tail), independent=False)
 
-    def _binned(self, expression: Expression, form: Form, scope: Scope, tail: float) -> Estimate:
+    def _binned(self, expression: Expression, form: Addends, scope: Scope, tail: float) -> Estimate:
         """A sum of magnitudes is the largest of the means that choose a sign for each bin.
 
         Noise inflates it, so the lower limit must hold for every choice. The upper needs only the true one.

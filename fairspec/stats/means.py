@@ -1,16 +1,25 @@
-"""Limits for a proportion or a mean. `tail` is the chance allowed for missing on each side."""
+"""Limits for a proportion or a mean. `tail` is the chance allowed for missing on each side.
+
+The quantiles are written out here, because loading scipy for them would take longer than a whole run.
+"""
 
 import math
 from functools import lru_cache
+from statistics import NormalDist
 
 from fairspec.stats.estimate import Coarse, Estimate, certain
-from fairspec.stats.quantiles import beta_odds_below, gamma_limits, student_above
 
 _FEW = 20
 _UNSEEN = 5
 """An error's size is given the spread that it would have with one more person this many means from the mean."""
 _DOUBT = 4
 """About the relative standard error of the variance of squared normal errors, times the root of their number."""
+
+_NEARLY_NORMAL = 40
+"""With both shapes this large, Paulson's formula is off by under 1% of an interval's width, far less at 95%."""
+_NEARLY_GAMMA = 1e7
+"""Past this, the second shape only scales the distribution, and differences of `lgamma` lose their digits."""
+_LOGIT_RANGE = 700.0
 
 
 @lru_cache(maxsize=1 << 16)
@@ -65,3 +74,88 @@ def _least_share(share: float, variance: float, size: float, tail: float) -> flo
     strength = centre * rest / spread * (size + 2) - 1
     odds = beta_odds_below(centre * strength, rest * strength, tail)
     return odds / (1 + odds)
+
+
+@lru_cache(maxsize=256)
+def normal_above(tail: float) -> float:
+    """The value that a standard normal exceeds with probability `tail`."""
+    return -NormalDist().inv_cdf(tail)
+
+
+@lru_cache(maxsize=1 << 16)
+def beta_odds_below(a: float, b: float, tail: float) -> float:
+    """x / (1 - x), for the x with P(Beta(a, b) < x) = `tail`. Odds keep their digits at both ends."""
+    if a <= 0 or b <= 0:
+        return 0.0 if a <= 0 else math.inf
+    guess = _paulson(a, b, normal_above(tail))
+    if min(a, b) >= _NEARLY_NORMAL:
+        return guess
+    if max(a, b) > _NEARLY_GAMMA:
+        capped_a, capped_b = min(a, _NEARLY_GAMMA), min(b, _NEARLY_GAMMA)
+        return beta_odds_below(capped_a, capped_b, tail) * (a / capped_a) * (capped_b / b)
+    # The log of the distribution function is concave in the logit, so Newton's method converges from anywhere.
+    log_beta, target = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b), math.log(tail)
+    logit = math.log(guess or a / b)
+    for _ in range(60):
+        log_below, log_density = _log_beta_tail(a, b, logit, log_beta)
+        step = (log_below - target) * math.exp(min(log_below - log_density, _LOGIT_RANGE))
+        logit = min(logit - step, _LOGIT_RANGE)
+        if logit < -_LOGIT_RANGE:
+            return 0.0
+        if abs(step) < 1e-3:  # What is left is about the square of the step.
+            break
+    return math.exp(logit)
+
+
+def student_above(freedom: float, tail: float) -> float:
+    """The value that Student's t exceeds with probability `tail`."""
+    if freedom > 1000:
+        z = normal_above(tail)
+        return z + (z**3 + z) / (4 * freedom)
+    odds = beta_odds_below(freedom / 2, 0.5, 2 * tail)
+    return math.sqrt(freedom / odds) if odds else math.inf
+
+
+def gamma_limits(shape: float, tail: float) -> tuple[float, float]:
+    """The two quantiles of a gamma distribution whose mean is 1."""
+    huge = max(shape, 1) * 1e9
+    above = beta_odds_below(huge, shape, tail)
+    return beta_odds_below(shape, huge, tail) * huge / shape, huge / shape / above if above else math.inf
+
+
+def _paulson(a: float, b: float, z: float) -> float:
+    """Paulson (1942): the cube root of an F ratio is nearly normal. Gives 0 where that breaks down."""
+    spread_a, spread_b = 1 / (9 * a), 1 / (9 * b)
+    mean_a, mean_b = 1 - spread_a, 1 - spread_b
+    room = mean_a**2 - z * z * spread_a
+    if min(mean_a, mean_b, room) <= 0:
+        return 0.0
+    root = room / (mean_a * mean_b + z * math.sqrt(spread_b * room + spread_a * mean_b**2))
+    return a / b * root**3
+
+
+def _log_beta_tail(a: float, b: float, logit: float, log_beta: float) -> tuple[float, float]:
+    """The logs of the distribution function, and of its slope in the logit."""
+    odds = math.exp(logit)
+    log_density = -a * math.log1p(1 / odds) - b * math.log1p(odds) - log_beta
+    if odds < (a + 1) / (b + 1):
+        return log_density + math.log(_continued_fraction(a, b, odds / (1 + odds)) / a), log_density
+    above = math.exp(log_density) * _continued_fraction(b, a, 1 / (1 + odds)) / b
+    return math.log(max(1 - above, 1e-300)), log_density
+
+
+def _continued_fraction(a: float, b: float, x: float) -> float:
+    """That of the incomplete beta function (DLMF 8.17.22), by Lentz's method."""
+    upper = 1.0
+    value = lower = 1 / (1 - (a + b) * x / (a + 1))
+    for m in range(1, 500):
+        middle = a + 2 * m
+        even = m * (b - m) * x / ((middle - 1) * middle)
+        lower, upper = 1 / (1 + even * lower), 1 + even / upper
+        value *= lower * upper
+        odd = -(a + m) * (a + b + m) * x / (middle * (middle + 1))
+        lower, upper = 1 / (1 + odd * lower), 1 + odd / upper
+        value *= lower * upper
+        if abs(lower * upper - 1) < 1e-8:
+            break
+    return value

@@ -1,17 +1,88 @@
-"""What the cells say about the people behind a figure: how many they are worth, and how much they vary."""
+"""A formula as a sum over people, and what the cells say of those people: their number, and how much they vary."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import product
 from typing import NamedTuple
 
-from fairspec.catalog.events import Event, Scope
+from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, Event, Scope
+from fairspec.catalog.expression import Expression, Named, Number, Operation, Quantity, Total
+from fairspec.model.variables import Score, Subject
 from fairspec.stats.estimate import Estimate
-from fairspec.stats.forms import Form
 from fairspec.stats.means import proportion
 from fairspec.table.counted import CountedTable
 
+Addend = Mapping[Quantity, float]
+"""What one person adds: a multiple of each of their quantities."""
+
+Addends = dict[Event, Addend]
+"""For each class of people, such as the false positives."""
+
 _ROUNDING = 1e-13
 """A variance this small beside the mean square is only what subtraction left."""
+
+
+def classes_of(subject: Subject, needs_outcome: bool) -> list[Event]:
+    """The classes of people who count towards a figure."""
+    outcomes = (YES, NO) if needs_outcome else (YES, NO, None)
+    decisions = (YES, NO) if subject.decision else (None,)
+    return [Event({OUTCOME: outcome, DECISION: decision}) for outcome, decision in product(outcomes, decisions)]
+
+
+def form_of(expression: Expression, classes: list[Event]) -> Addends | None:
+    """`None` unless `expression` is a sum over the people of one group."""
+    match expression:
+        case Named(_, operand):
+            return form_of(operand, classes)
+        case Total(quantity, event) if quantity != "ordered_pairs":
+            return {each: {quantity: 1.0} for each in classes if event <= each}
+        case Operation("*", Number(factor), other) | Operation("*", other, Number(factor)):
+            return _combined({}, form_of(other, classes), float(factor))
+        case Operation("/", other, Number(divisor)) if divisor:
+            return _combined({}, form_of(other, classes), float(1 / divisor))
+        case Operation("+" | "-" as symbol, left, right):
+            return _combined(form_of(left, classes), form_of(right, classes), 1 if symbol == "+" else -1)
+    return None
+
+
+def _combined(first: Addends | None, second: Addends | None, factor: float) -> Addends | None:
+    if first is None or second is None:
+        return None
+    terms = {event: dict(term) for event, term in first.items()}
+    for event, term in second.items():
+        into = terms.setdefault(event, {})
+        for quantity, multiple in term.items():
+            into[quantity] = into.get(quantity, 0) + factor * multiple
+    return {event: kept for event, term in terms.items() if (kept := {q: m for q, m in term.items() if m})}
+
+
+def is_count(form: Addends) -> bool:
+    return all(term.keys() == {"mass"} for term in form.values())
+
+
+def extent_of(term: Addend, score: Score | None) -> tuple[float, float]:
+    """The least and the most that one person can add."""
+    least = most = term.get("mass", 0.0)
+    linear, square = term.get("score", 0.0), term.get("squared_score", 0.0)
+    if linear or square:
+        if score is None or score.extent is None:
+            return -math.inf, math.inf
+        low, high = map(float, score.extent)
+        turn = min(max(-linear / (2 * square), low), high) if square else low
+        added = [(linear + square * each) * each for each in (low, turn, high)]
+        least, most = least + min(added), most + max(added)
+    for quantity, (low, high) in _EXTENTS.items():
+        if multiple := term.get(quantity):
+            least, most = least + min(multiple * low, multiple * high), most + max(multiple * low, multiple * high)
+    return least, most
+
+
+_EXTENTS: dict[Quantity, tuple[float, float]] = {
+    "above_median": (0, 1),
+    "error": (-math.inf, math.inf),
+    "absolute_error": (0, math.inf),
+    "squared_error": (0, math.inf),
+}
 
 
 class Summary(NamedTuple):
@@ -53,7 +124,7 @@ class Sampling:
             return proportion(hit, missed, tail)
         return weighted_share(hit, missed, self.squared_weights(scope, hits), self.squared_weights(scope, misses), tail)
 
-    def summary(self, scope: Scope, form: Form, classes: Collection[Event]) -> Summary:
+    def summary(self, scope: Scope, form: Addends, classes: Collection[Event]) -> Summary:
         """Of what each person of these classes adds to `form`. The variance is infinite if the cells do not give it."""
         mass = total = weights = first = second = 0.0
         for cell in self.table.members(scope):

@@ -6,11 +6,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from fairspec.catalog.events import BIN, DECISION, OUTCOME, Scope
-from fairspec.catalog.expression import Expression, Quantity, names_outcome, needs, picked_by
+from fairspec.catalog.events import BIN, DECISION, OUTCOME, Cell, Scope
+from fairspec.catalog.expression import Amount, Expression, Quantity, names_outcome, needs, picked_by
 from fairspec.model.spec import Spec
 from fairspec.model.variables import Subject
-from fairspec.table.table import Amount, Cell, CellTable, Sums
+from fairspec.table.table import CellTable, Sums
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks

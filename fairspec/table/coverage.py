@@ -6,12 +6,11 @@ from fractions import Fraction
 from functools import cache
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.events import BIN, DECISION, EVERYONE, OUTCOME, Event, Scope, projected
-from fairspec.catalog.expression import Expression, names_outcome, needs, picked_by, totals_in
+from fairspec.catalog.events import BIN, DECISION, EVERYONE, OUTCOME, Cell, Event, Scope, projected
+from fairspec.catalog.expression import Amount, Expression, names_outcome, needs, picked_by, totals_in
 from fairspec.model.spec import Grouping, Requirement
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import is_judged, is_large_enough
-from fairspec.table.table import Amount, Cell
 
 Cause = tuple[Literal["where", "group", "score", "outcome", "small", "alone"], str]
 """Why some people were not compared. For `group`, it has the dimension that they lack."""

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from fairspec.catalog.events import BIN, EVERYONE, Scope, narrowed, projected, without_bin
-from fairspec.catalog.expression import COMPARISONS
+from fairspec.catalog.expression import COMPARISONS, Amount
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
-from fairspec.table.table import Amount, CellTable
+from fairspec.table.table import CellTable
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Doubt = Literal["undefined", "too few groups", "no reference group", "ratio undefined", "unknown outcomes"]

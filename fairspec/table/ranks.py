@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fairspec.catalog.events import BIN, NO, OUTCOME, YES
-from fairspec.table.table import Amount, Cell
+from fairspec.catalog.events import BIN, NO, OUTCOME, YES, Cell
+from fairspec.catalog.expression import Amount
 
 Floats = NDArray[np.float64]
 Integers = NDArray[Any]

@@ -3,10 +3,11 @@
 This is how `check` learns which cells a spec's own conditions rule out, and how a witness becomes a dataset.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+import datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
-from itertools import islice, product
+from itertools import count, islice, pairwise, product, takewhile
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -30,12 +31,11 @@ from fairspec.model.conditions import (
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, fold, number_value, value_of
 from fairspec.model.variables import Score
-from fairspec.table.stand_ins import stand_ins
 
-Row = dict[str, Value | None]
+DataRow = dict[str, Value | None]
 """By folded column name."""
 
-_MOST_TRIES = 200_000
+MOST_TRIES = 200_000
 
 
 class _Rule(NamedTuple):
@@ -43,7 +43,7 @@ class _Rule(NamedTuple):
 
     name: str
     columns: frozenset[str]
-    result: Callable[[Row], object]
+    result: Callable[[DataRow], object]
 
 
 _KEPT = "`kept"
@@ -64,13 +64,13 @@ class RowFinder:
         rules += [self._condition_rule(each.name, each.condition) for each in spec.indicators]
         rules += [self._condition_rule(_KEPT, part) for each in spec.filters for part in _conjuncts(each.condition)]
         self._clusters = _clustered(rules)
-        self._found: dict[tuple[int, tuple[object, ...]], Row | None] = {}
+        self._found: dict[tuple[int, tuple[object, ...]], DataRow | None] = {}
 
-    def row(self, scope: Scope, event: Event, scores: Mapping[str, Fraction]) -> Row | None:
+    def row(self, scope: Scope, event: Event, scores: Mapping[str, Fraction]) -> DataRow | None:
         """A kept row in this group and this event, with these scores. Other variables are left free."""
         wanted: dict[str, object] = {**dict(scope), **event.values, _KEPT: YES}
         wanted |= {name: _score_value(self._scores[name], number) for name, number in scores.items()}
-        row: Row = {}
+        row: DataRow = {}
         for place, rules in enumerate(self._clusters):
             key = (place, tuple(wanted.get(rule.name) for rule in rules))
             if key not in self._found:
@@ -102,7 +102,7 @@ class RowFinder:
             linked += sorted({other for pair in self._pairs if each in pair for other in pair} - set(linked))
         return linked
 
-    def _search(self, rules: list[_Rule], wanted: dict[str, object]) -> Row | None:
+    def _search(self, rules: list[_Rule], wanted: dict[str, object]) -> DataRow | None:
         columns = sorted(frozenset().union(*(rule.columns for rule in rules)))
         domains = []
         for column in columns:
@@ -112,7 +112,7 @@ class RowFinder:
         for tries, values in enumerate(product(*domains)):
             if _fits(rules, row := dict(zip(columns, values, strict=True)), wanted):
                 return row
-            if tries > _MOST_TRIES:
+            if tries > MOST_TRIES:
                 message = f"the conditions tie {len(columns)} columns together, which is too many to reason about"
                 advice = "compute the condition in the data, and name that one column in the spec"
                 raise SpecError(diagnose("limit", message, path=self.spec.path, help=advice))
@@ -145,7 +145,7 @@ class RowFinder:
         spellings = {value_of(text): text for text in self.spec.named_values[dimension]}
         self._mentioned[column].update(dict.fromkeys(spellings))
 
-        def name(row: Row) -> str | None:
+        def name(row: DataRow) -> str | None:
             value = row[column]
             return None if value is None else spellings.get(value, value.text)
 
@@ -177,7 +177,7 @@ def _score_value(score: Score, number: Fraction) -> Value:
     return score.levels[int(number) - 1] if score.levels else number_value(number)
 
 
-def _result(row: Row, test: Test) -> bool | None:
+def _result(row: DataRow, test: Test) -> bool | None:
     value = row[fold(test.column)]
     if not isinstance(test, ColumnPair):
         return test.test(value)
@@ -185,7 +185,7 @@ def _result(row: Row, test: Test) -> bool | None:
     return None if value is None or other is None else compare(value, test.symbol, other)
 
 
-def _fits(rules: list[_Rule], row: Row, wanted: dict[str, object]) -> bool:
+def _fits(rules: list[_Rule], row: DataRow, wanted: dict[str, object]) -> bool:
     try:
         results = ((rule.result(row), wanted.get(rule.name)) for rule in rules)
         return all(result is not None and target in (None, result) for result, target in results)
@@ -207,3 +207,42 @@ def _clustered(rules: list[_Rule]) -> list[list[_Rule]]:
         clusters = [each for each in clusters if each not in touching]
         clusters.append([*(other for each in touching for other in each), rule])
     return clusters
+
+
+def stand_ins(mentioned: list[Value], taken: set[Value], room: int) -> list[Value]:
+    """At least `room` values in each gap that the mentioned numbers and days leave, and texts. None is in `taken`."""
+
+    def first(values: Iterable[Value], most: int) -> Iterator[Value]:
+        return islice((value for value in values if value not in taken), most)
+
+    found: list[Value] = []
+    numbers = sorted({value.number for value in mentioned if value.number is not None})
+    if numbers or room > 1:
+        numbers = numbers or [Fraction(0)]
+        found += map(number_value, numbers)
+        for low, high in pairwise(numbers):
+            found += first(map(number_value, _between(low, high)), room)
+        for edge, step in ((numbers[0], -1), (numbers[-1], 1)):
+            found += first(map(number_value, _onwards(edge, step)), max(room, 2))
+    for value in mentioned:
+        for step in (-1, 1):
+            found += first(_days_from(value, step), room)
+    return [*found, *first((value_of(f"other {number}") for number in count(1)), max(room, 2))]
+
+
+def _onwards(start: Fraction, step: int) -> Iterator[Fraction]:
+    return (start + distance for distance in count(step, step))
+
+
+def _between(low: Fraction, high: Fraction) -> Iterator[Fraction]:
+    """Whole steps while they fit, which read best, and then halves."""
+    yield from takewhile(lambda number: number < high, _onwards(low, 1))
+    yield from (low + min(high - low, Fraction(1)) / 2**halvings for halvings in count(1))
+
+
+def _days_from(value: Value, step: int) -> Iterator[Value]:
+    try:
+        day = datetime.date.fromisoformat(value.date or "")
+        yield from (value_of(str(day + datetime.timedelta(days))) for days in count(step, step))
+    except (ValueError, OverflowError):
+        return

@@ -7,19 +7,19 @@ from fractions import Fraction
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
-from fairspec.catalog.events import BIN, OUTCOME, Event, Scope, dimensions_of, without_bin
-from fairspec.catalog.expression import Calculator, Expression, Named, Operation, Quantity, Total, names_outcome
-from fairspec.model.spec import Spec
+from fairspec.catalog.events import BIN, OUTCOME, Cell, Event, Scope, dimensions_of, without_bin
+from fairspec.catalog.expression import Amount, Calculator, Expression, Named, Operation, Quantity, Total, names_outcome
+from fairspec.diagnostics import Diagnostic, diagnose
+from fairspec.model.spec import Grouping, Spec
 from fairspec.model.variables import Subject
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks
 
-Amount = int | Fraction
 Sums = Mapping[Quantity, Amount]
 
-Cell = Event
-"""One kind of person: a value for each variable of the table. A value that they lack is left out."""
+
+MOST_FIGURES = 500_000
 
 
 class UndefinedError(ArithmeticError):
@@ -182,3 +182,17 @@ def approximate(number: Amount) -> float:
         return float(number)
     except OverflowError:
         return math.inf if number > 0 else -math.inf
+
+
+def too_many_figures(
+    path: str | None, groups: Callable[[Grouping], int], asked: Iterable[tuple[Grouping, int]]
+) -> Diagnostic | None:
+    """`asked` has each set of groups, with the number of figures that each group in it needs."""
+    groups, total = cache(groups), 0
+    for dimensions, figures in asked:
+        if (total := total + groups(dimensions) * figures) > MOST_FIGURES:
+            message = f"the spec asks for more than {MOST_FIGURES:,} figures"
+            why = "each metric counts once for each group, in each stratum and score bin that it is taken in"
+            advice = "check that no attribute or `given` column is an identifier, or use fewer groups or `bins`"
+            return diagnose("limit", message, path=path, why=why, help=advice)
+    return None

@@ -13,10 +13,11 @@ from heapq import nlargest, nsmallest
 from itertools import product
 from typing import NamedTuple
 
-from fairspec.catalog.events import NO, OUTCOME, YES, Scope
+from fairspec.catalog.events import NO, OUTCOME, YES, Cell, Scope
 from fairspec.catalog.expression import (
     ARITHMETIC,
     COMPARISONS,
+    Amount,
     Calculator,
     Expression,
     Quantity,
@@ -28,7 +29,7 @@ from fairspec.model.claims import Bound, Parity
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Figures, Finding, Verdict, judge_parity
 from fairspec.table.linear import ONE, Linear, Quotient, Variable, added, combined, constant, scaled, value_at
-from fairspec.table.table import Amount, Cell, UndefinedError, square_root
+from fairspec.table.table import UndefinedError, square_root
 
 World = dict[Cell, Fraction]
 """The share of each cell with no outcome that has it. A cell that makes no difference is left out."""

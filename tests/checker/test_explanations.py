@@ -13,8 +13,8 @@ import pytest
 import fairspec
 from fairspec.catalog.expression import Number
 from fairspec.catalog.metrics import FN, FP, METRICS, TN, TP, N
-from fairspec.checker.explain.algebra.identities import identity, quotient
-from fairspec.checker.explain.algebra.sentences import Example, Identity
+from fairspec.checker.explain.identities import identity, quotient
+from fairspec.checker.explain.printing import Example, Identity
 
 HEAD = "protected group { A, B }\noutcome y\nworldview wysiwyg\n"
 DIFFERENT = "base_rates group { A: 0.5, B: 0.3 }"

@@ -6,9 +6,9 @@ from fractions import Fraction
 import pytest
 
 import fairspec
-from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, yes_or_no
+from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, Cell, yes_or_no
 from fairspec.table.judge import judge
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.table import CellTable
 
 HEAD = "protected g { A, B }\noutcome y\ndecision d\nbase_rates g { A: 0.5, B: 0.3 }\nshares g { A: 1, B: 1 }\n"
 TERMS = ["tpr", "fpr", "ppv", "npv", "f1", "fn_fp_ratio", "0.5", "(abs(tp - fp) / (tp + fp))", "(fp / (tp - fn))"]

@@ -29,7 +29,7 @@ def stuck(solver, *assumptions, check=z3.Solver.check):
 
 z3.Solver.check = stuck
 search.race = lambda budget, entrants: entrants[-1].search
-smt._STEPS_PER_WORK = 10**9
+smt.STEPS_PER_WORK = 10**9
 search.local_search = lambda *arguments, **options: iter(())
 main()
 """

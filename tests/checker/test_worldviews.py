@@ -3,7 +3,7 @@
 import pytest
 
 import fairspec
-from fairspec.diagnostics.rules.worldviews import RULES
+from fairspec.diagnostics.rules.checking import RULES
 
 OPEN = "protected g { A, B }\noutcome y\ndecision d favorable\n"
 RATES = OPEN + "base_rates g { A: 0.5, B: 0.3 }\n"

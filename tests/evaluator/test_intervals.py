@@ -11,10 +11,9 @@ from fairspec.catalog.metrics import METRICS
 from fairspec.evaluator.run import evaluate
 from fairspec.language.loading import parse
 from fairspec.model.claims import Parity
-from fairspec.stats.comparing import comparisons, worst_pair
 from fairspec.stats.estimate import minus, over
-from fairspec.stats.means import mean, proportion
-from fairspec.stats.quantiles import student_above
+from fairspec.stats.intervals import comparisons, worst_pair
+from fairspec.stats.means import mean, proportion, student_above
 from fairspec.stats.significance import significance
 
 GAP = Parity(METRICS["tpr"].named)

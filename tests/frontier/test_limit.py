@@ -7,7 +7,7 @@ import pytest
 import fairspec
 from fairspec.catalog.metrics import METRICS
 from fairspec.checker.explain.repairs import with_tolerance
-from fairspec.optimize.limit import best_possible
+from fairspec.optimize.on_beliefs import best_possible
 
 HEAD = "protected g { A, B }\noutcome y\ndecision d\nbase_rates g { A: 0.5, B: 0.3 }\nshares g { A: 3, B: 1 }\n"
 TOLERANCES = [Fraction(step, 40) for step in range(10)]

@@ -8,9 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 import fairspec
-from fairspec.catalog.events import DECISION, NO, OUTCOME, YES
+from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, Cell
 from fairspec.table.judge import judge
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.table import CellTable
 
 HEAD = "protected race { A, B, C } reference A\nprotected sex { F, M }\noutcome y\nscore s\ndecision d favorable\n"
 GRAPH = "causal {\n race, sex -> x -> z -> d\n}\n"

@@ -16,7 +16,7 @@ from pytest_lsp import ClientServerConfig
 
 import fairspec
 from fairspec.language.syntax.formatter import format_text
-from fairspec.lsp.verdicts import Verdicts
+from fairspec.lsp.verdicts import Checks
 from fairspec.report.reference import entry
 
 ROOT = Path(__file__).parents[2]
@@ -183,7 +183,7 @@ async def test_a_slow_run_blocks_nothing_and_is_dropped(editor):
 async def test_a_stale_worker_is_ended_and_a_dead_one_gives_no_verdict(monkeypatch, crashes):
     monkeypatch.setenv("PYTHONSAFEPATH", "1")  # So that it is unset afterwards.
     heard, others = asyncio.Queue(), set(multiprocessing.active_children())
-    verdicts = Verdicts(lambda uri, report, is_last: is_last and heard.put_nowait(getattr(report, "verdict", None)))
+    verdicts = Checks(lambda uri, report, is_last: is_last and heard.put_nowait(getattr(report, "verdict", None)))
     running = asyncio.create_task(verdicts.run())
     async with asyncio.timeout(90):
         verdicts.request("a", fairspec.parse(GOOD))

@@ -1,18 +1,18 @@
 """Is the new spec equivalent to the old, stricter, weaker, or neither?"""
 
-import math
 from contextlib import suppress
 from dataclasses import replace
 
 from fairspec.checker.diff.changes import changes_between, coverage_given_up
-from fairspec.checker.diff.ground import common_ground
 from fairspec.checker.diff.report import Change, Difference, SpecDiff, Verdict
-from fairspec.checker.lints.implication import counterexample, follows
+from fairspec.checker.lints.implication import counterexample, follows, follows_on_graph, is_restated
 from fairspec.checker.questions import PATIENCE, Questions, Tier, UnsettledError, why_data_only
 from fairspec.checker.report import Statement
-from fairspec.checker.restating import follows_on_graph, is_restated
 from fairspec.checker.witness import WitnessError, replay, witness_figures
+from fairspec.model.conditions import Group, OneOf, Truth
 from fairspec.model.spec import Requirement, Spec
+from fairspec.model.values import value_of
+from fairspec.model.variables import Attribute, Indicator, Subject
 from fairspec.solve.budget import Budget, OutOfTimeError
 from fairspec.solve.population import Population
 from fairspec.solve.witness import Witness
@@ -104,12 +104,14 @@ class _Comparison:
             if witness := counterexample(self._questions, premises, conclusion):
                 return [self._difference(witness, premises, conclusion)]
             raise
+        if not may_leave_out:
+            witness = counterexample(self._questions, premises, conclusion)
+            return [self._difference(witness, premises, conclusion)] if witness else []
         # Where people may be left out, it is no longer safe, whether or not complete data can break it.
-        with suppress(*[UnsettledError] * may_leave_out):
-            work = PATIENCE / 3 if may_leave_out else math.inf
-            if witness := counterexample(self._questions, premises, conclusion, work=work):
+        with suppress(UnsettledError):
+            if witness := counterexample(self._questions, premises, conclusion, work=PATIENCE / 3):
                 return [self._difference(witness, premises, conclusion)]
-        self.unsafe += [conclusion] * may_leave_out
+        self.unsafe.append(conclusion)
         return []
 
     def _difference(self, witness: Witness, premises: list[Requirement], broken: Requirement) -> Difference:
@@ -131,3 +133,62 @@ class _Comparison:
             raise WitnessError(f"the predictor does not break `{broken.text}`")
         figures = witness_figures(witness, self._questions, [shown, *premises])
         return Difference(requirement=Statement.of(broken), predictor=figures)
+
+
+def common_ground(old: Spec, new: Spec) -> tuple[Spec, dict[Subject, Subject]]:
+    """Every group of either, with no beliefs and no conditions. A change to those is reported by itself.
+
+    With it, what each subject of either spec becomes there.
+    """
+    names = dict.fromkeys([*new.named_values, *old.named_values])
+    values = {
+        name: tuple(dict.fromkeys((*new.named_values.get(name, ()), *old.named_values.get(name, ())))) for name in names
+    }
+    attributes = (
+        _attribute(name, values[name], old, new) for name in names if new.attribute(name) or old.attribute(name)
+    )
+    subject = _common_subject(old.subjects[0], new.subjects[0])
+    ground = Spec.model_construct(
+        path=new.path,
+        sources={},
+        attributes=tuple(attributes),
+        outcomes=tuple(filter(None, [subject.outcome])),
+        scores=tuple(filter(None, [subject.score])),
+        decisions=tuple(filter(None, [subject.decision])),
+        subjects=(subject,),
+        named_values=values,
+    )
+    return ground, dict.fromkeys((*old.subjects, *new.subjects), subject)
+
+
+def _common_subject(old: Subject, new: Subject) -> Subject:
+    """A threshold that has not changed still ties its decision to the score."""
+    score, decision = new.score or old.score, _free(new.decision or old.decision, "`decision")
+    if (
+        score
+        and new.decision
+        and (old.decision, old.score) == (new.decision, new.score)
+        and score.settles(new.decision)
+    ):
+        decision = new.decision
+    elif score:
+        score = replace(score, thresholds=())
+    return Subject(_free(new.outcome or old.outcome, "`outcome"), None, score, decision)
+
+
+def _attribute(name: str, values: tuple[str, ...], old: Spec, new: Spec) -> Attribute:
+    declared = [attribute for attribute in (new.attribute(name), old.attribute(name)) if attribute]
+    column = f"`{name}"
+    groups = (Group(text, (OneOf(column, (value_of(text),)),)) for text in values)
+    return Attribute(
+        declared[0].span,
+        name,
+        column,
+        tuple(groups) if all(attribute.groups for attribute in declared) else (),
+        next((attribute.reference for attribute in declared if attribute.reference), None),
+    )
+
+
+def _free(indicator: Indicator | None, column: str) -> Indicator | None:
+    """Under a name of its own, since the other spec may use its name for something else."""
+    return replace(indicator, name=column, condition=Truth(column)) if indicator else None

@@ -9,8 +9,7 @@ from fairspec.checker.describing import demand_words
 from fairspec.checker.explain.exceptions import GENERAL, what_is_left
 from fairspec.checker.explain.repairs import Repair, least_tolerance, lines_to_drop
 from fairspec.checker.facts import Fact, as_parities
-from fairspec.checker.questions import Belief, Questions, Tier, UnsettledError
-from fairspec.checker.unfinished import Unfinished
+from fairspec.checker.questions import Belief, Questions, Tier, Unfinished, UnsettledError
 from fairspec.checker.verdict import Findings
 from fairspec.diagnostics import Label, diagnose
 from fairspec.diagnostics.wording import listing
@@ -117,7 +116,7 @@ def _reasons(
         why.append(f"{fact.text}, so the groups have equal {equal}{where}" if own else fact.text)
         parities += own
     with unfinished.unless_settled("the algebra"):
-        from fairspec.checker.explain.algebra.explain import reasons  # sympy is slow to load
+        from fairspec.checker.explain.reasons import reasons  # sympy is slow to load
 
         assumed = (belief for belief in beliefs if isinstance(belief, Requirement))
         stated = sorted((*conflict, *assumed), key=lambda each: each.text)

@@ -20,12 +20,12 @@ _MOST_GROUPS = 4
 _WORK = 80
 
 
-class _Kind(NamedTuple):
+class _Predictor(NamedTuple):
     words: str
     marks: frozenset[Bound]
 
 
-def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Kind]:
+def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Predictor]:
     """From the narrowest to the widest. A kind's marks include those of every kind that it is a case of."""
     negatives, positives = scale.lower, scale.upper
     flat, reversed_ = Bound(positives, "==", negatives), Bound(positives, "<=", negatives)
@@ -59,8 +59,9 @@ def _kinds(scale: tiers.Scale, falls: bool, is_only_direction: bool) -> list[_Ki
             ]
     if scale.lower != tiers.FPR and negatives != positives:
         table.append(("a score whose mean ignores the outcome", [flat, reversed_]))
-        table += [("a score no better than chance", [reversed_])] * is_only_direction
-    return [_Kind(words, frozenset(marks)) for words, marks in table]
+        if is_only_direction:
+            table.append(("a score no better than chance", [reversed_]))
+    return [_Predictor(words, frozenset(marks)) for words, marks in table]
 
 
 def what_is_left(questions: Questions, conflict: Sequence[Requirement]) -> str | None:
@@ -87,12 +88,12 @@ def _kinds_left(
     questions: Questions,
     conflict: Sequence[Requirement],
     subject: Subject,
-    kinds: list[_Kind],
+    kinds: list[_Predictor],
     groups: tuple[Scope, ...],
     roughly: bool,
 ) -> list[str]:
     """Name a kind for each solution found, until the solver shows that there is no other."""
-    found: list[_Kind] = []
+    found: list[_Predictor] = []
     others: list[Breach | InEach] = [InEach(subject, ANY_SIZE, groups)]
     while (answer := questions.ask(conflict, "any", others, _WORK, roughly=roughly)).witness:
         fits = (k for k in kinds if meets(answer.witness, [InEach(subject, mark, groups) for mark in k.marks]))

@@ -43,9 +43,8 @@ class OpenFigures:
             t for t in self._population.tables if t.kind == "base_rates" and any(e.low < e.high for e in t.entries)
         )
         for table in ranged:
-            for trial in _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})[
-                : 4 if self._mixes_groups else 2
-            ]:
+            corners = _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})
+            for trial in corners if self._mixes_groups else corners[:2]:
                 if self._turns(table.outcome, table.dimensions, trial, "useful"):
                     message = "the verdict holds at some of the declared base rates, and not at others"
                     why = f"no useful predictor meets the requirements at {_words(trial)}"

@@ -9,8 +9,7 @@ from fairspec.checker.explain.repairs import least_tolerance
 from fairspec.checker.lints.implication import idle_requirements
 from fairspec.checker.lints.open_figures import OpenFigures
 from fairspec.checker.lints.worldviews import against_worldviews
-from fairspec.checker.questions import Questions, is_sat, minimal
-from fairspec.checker.unfinished import Unfinished
+from fairspec.checker.questions import Questions, Unfinished, is_sat, minimal
 from fairspec.checker.verdict import Findings
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import percent

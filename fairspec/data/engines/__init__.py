@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
-from fairspec.data.options import Gauge
+from fairspec.data.options import Progress
 
 ResultRow = dict[str, Any]
 Arrays = dict[str, Any]
@@ -40,5 +40,5 @@ class Engine(ABC):
     def arrays(self, sql: str) -> Arrays:
         """For a long result that is not empty: a numpy array for each column. Only text may be null."""
 
-    def progress(self) -> Gauge:
+    def progress(self) -> Progress:
         return lambda: None

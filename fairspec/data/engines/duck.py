@@ -11,7 +11,7 @@ from typing import TypeVar
 import duckdb
 
 from fairspec.data.engines import Arrays, Dialect, Engine, QueryError, ResultRow
-from fairspec.data.options import Gauge
+from fairspec.data.options import Progress
 from fairspec.diagnostics import DataError, diagnose
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ class DuckDB(Engine):
             for name, values in found.items()
         }
 
-    def progress(self) -> Gauge:
+    def progress(self) -> Progress:
         connection = self._connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
 
         def share_done() -> float | None:

@@ -5,7 +5,7 @@ from fairspec.diagnostics.rules.rule import Rule
 _LENDER = "protected sex\noutcome repaid\ndecision approved\nworldview wysiwyg\n"
 _UNEQUAL = _LENDER + "base_rates sex { F: 0.5, M: 0.3 }\n"
 
-RULES = (
+ABOUT_VERDICTS = (
     Rule(
         "unsatisfiable",
         "error",
@@ -132,3 +132,79 @@ RULES = (
         "by up to 0.005, and base rates that were equal stay equal. The verdict is about the moved figures.",
     ),
 )
+
+_INSURER = "protected race\ndecision surcharge\nworldview structural_bias\ncausal {\n  race -> red_car\n"
+
+ABOUT_CAUSES: tuple[Rule, ...] = (
+    Rule(
+        "protected-input",
+        "error",
+        "The model sees a protected attribute that it must be unaware of.",
+        "The parents of the score and the decision in the graph are the model's inputs. Leaving an attribute out "
+        "does not stop other inputs from standing in for it.",
+        bad=_INSURER + "  race, mileage -> surcharge\n}\nrequire unawareness",
+        good=_INSURER + "  mileage -> surcharge\n}\nrequire unawareness",
+    ),
+    Rule(
+        "unfair-path",
+        "error",
+        "A protected attribute can change the decision.",
+        "A directed path leads from the attribute to the decision, through no allowed node, and no equations cancel "
+        "it. Use inputs that the attribute does not cause, or list a legitimate step after `allowing`.",
+        bad=_INSURER + "  red_car, mileage -> surcharge\n}\nrequire counterfactual_fairness",
+        good=_INSURER + "  mileage -> surcharge\n}\nrequire counterfactual_fairness",
+    ),
+    Rule(
+        "misspelt-node",
+        "warning",
+        "A node of the graph looks like a misspelling of another name.",
+        "Any new name in the graph is a new node, so a slip of the keyboard cuts a path, and a causal criterion may "
+        "then pass. The two names are one slip apart. Either they would, as one node, complete a path from a "
+        "protected attribute, or the other is a name that the spec uses and the graph lacks.",
+        bad=_INSURER + "  red_cra, mileage -> surcharge\n}\nrequire counterfactual_fairness",
+        good=_INSURER + "  red_car, mileage -> surcharge\n}\nrequire counterfactual_fairness allowing red_car",
+    ),
+)
+
+_NO_WORLDVIEW = "protected sex\noutcome repaid\ndecision approved\nbase_rates sex { F: 0.5, M: 0.3 }\n"
+
+ABOUT_WORLDVIEWS = (
+    Rule(
+        "missing-worldview",
+        "warning",
+        "The spec does not say what it believes about its own measurements.",
+        "Criteria that judge by the outcome make sense if the outcome measures every group alike (`wysiwyg`). Criteria "
+        "that ignore it make sense if it is skewed by group (`structural_bias`). No data can settle which holds, so "
+        "it belongs where reviewers can see it.",
+        bad=_NO_WORLDVIEW + "require equalized_odds",
+        good=_NO_WORLDVIEW + "worldview wysiwyg\nrequire equalized_odds",
+    ),
+    Rule(
+        "worldview-mismatch",
+        "warning",
+        "A requirement works against the worldview.",
+        "Under `wysiwyg`, a demand on selection rates forces errors wherever base rates differ. Under "
+        "`structural_bias`, error-rate parity, calibration and individual fairness take the skewed measurements as "
+        "true. There may be good reason, such as a regulator's rule; an `allow` records it.",
+        bad=_NO_WORLDVIEW + "worldview wysiwyg\nrequire demographic_parity",
+        good=_NO_WORLDVIEW + "worldview structural_bias + wae\nrequire demographic_parity",
+    ),
+    Rule(
+        "amplification",
+        "warning",
+        "The spec admits a wider gap in decisions than the worldview can justify.",
+        "Under `wysiwyg`, a gap in selection rates is justified up to the gap in base rates, plus the spec's widest "
+        "tolerance. Under `wae` no gap is, so something must compare selection rates (Yeom and Tschantz, 2021).",
+        bad=_NO_WORLDVIEW + "worldview wysiwyg\nrequire predictive_parity",
+        good=_NO_WORLDVIEW + "worldview wysiwyg\nrequire equalized_odds",
+    ),
+    Rule(
+        "widest-gap",
+        "note",
+        "The widest gap in selection rates that a spec under `wae` admits.",
+        "The worldview says that the groups are equal in what matters, so this is how much unearned difference the "
+        "spec tolerates. It is rounded up to a whole percentage point.",
+    ),
+)
+
+RULES = (*ABOUT_VERDICTS, *ABOUT_CAUSES, *ABOUT_WORLDVIEWS)

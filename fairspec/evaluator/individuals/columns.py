@@ -11,14 +11,15 @@ import pandas as pd
 from fairspec.catalog.expression import COMPARISONS, Expression, walk
 from fairspec.causal.intervention import arithmetic, work_out
 from fairspec.data.tally import text_of
-from fairspec.data.variables import Floats, Variable, of_numbers, of_texts
+from fairspec.data.variables import Observations, of_numbers, of_texts
 from fairspec.model.conditions import ColumnPair, Condition, Logic, Ordered
 from fairspec.model.missing import missing_rule
 from fairspec.model.spec import NodeValue, Spec
 from fairspec.model.values import Value, value_of
+from fairspec.table.ranks import Floats
 
 
-def variable_in(spec: Spec, name: str, column: "pd.Series[Any]") -> Variable:
+def variable_in(spec: Spec, name: str, column: "pd.Series[Any]") -> Observations:
     """A frame's column is read as a file of it would be. Raises `UnusableColumnError`."""
     rule, stored = missing_rule(spec, name), getattr(column.dtype, "numpy_dtype", column.dtype)
     if stored == np.float64:

@@ -12,8 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fairspec.data.people import People
-from fairspec.data.variables import Floats
-from fairspec.diagnostics import Label
 from fairspec.diagnostics.wording import code_listing, counted, percent
 from fairspec.evaluator.individuals.columns import holds_in
 from fairspec.evaluator.individuals.equations import NotIdentifiedError
@@ -25,8 +23,9 @@ from fairspec.model.claims import Counterfactual
 from fairspec.model.conditions import ColumnPair, tests_in
 from fairspec.model.spec import Graph, Grouping, Spec
 from fairspec.model.values import fold
-from fairspec.model.variables import Subject
+from fairspec.model.variables import Indicator, Subject
 from fairspec.table.judge import Verdict
+from fairspec.table.ranks import Floats
 
 _LARGEST_MISFIT = 0.05
 """Scores are often saved rounded. Beyond this share of their spread, an equation is not the model behind them."""
@@ -246,5 +245,5 @@ def _own_model(graph: Graph, subject: Subject, read: Sequence[str]) -> Model:
     raise NotIdentifiedError("it needs the model: pass one with `--model` or `model=`, or give the score an equation")
 
 
-def _causes(graph: Graph, decision: Label) -> set[str]:
+def _causes(graph: Graph, decision: Indicator) -> set[str]:
     return {edge.cause for edge in graph.edges if edge.effect == graph.node(decision.name)}

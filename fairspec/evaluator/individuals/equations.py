@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from fairspec.catalog.expression import Expression
 from fairspec.causal.intervention import indicator, work_out
 from fairspec.data.people import People
-from fairspec.data.variables import Floats, UnusableColumnError
+from fairspec.data.variables import UnusableColumnError
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.columns import computed, nodes_in, variable_in
 from fairspec.model.spec import Equation, NodeValue, Spec
 from fairspec.model.values import Value, value_of
+from fairspec.table.ranks import Floats
 
 Values: TypeAlias = "Floats | pd.Categorical[Any]"
 

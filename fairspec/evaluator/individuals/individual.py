@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fairspec.data.people import People
-from fairspec.data.variables import Floats, UnusableColumnError, neither
+from fairspec.data.variables import UnusableColumnError, neither
 from fairspec.diagnostics.wording import code_listing, counted, exact
 from fairspec.evaluator.individuals.columns import variable_in
 from fairspec.evaluator.individuals.neighbours import (
     Axis,
-    Integers,
+    Indices,
     NeighbourTree,
     batches,
     equal_only,
@@ -27,6 +27,7 @@ from fairspec.model.spec import Spec
 from fairspec.model.values import backticked
 from fairspec.model.variables import Subject
 from fairspec.table.judge import Verdict
+from fairspec.table.ranks import Floats
 
 WORST_PAIRS = 5
 
@@ -112,13 +113,13 @@ def _read(spec: Spec, name: str, column: "pd.Series[Any]") -> tuple[Floats, bool
     return variable.values, variable.numeric
 
 
-def _numeric_axis(values: Floats, weight: Floats, known: Any, whole: Integers, distance: Fraction) -> Axis:
+def _numeric_axis(values: Floats, weight: Floats, known: Any, whole: Indices, distance: Fraction) -> Axis:
     """The deviation is over every row that has this value, even one that lacks another."""
     axis = within_deviations(values[known], weight[known], distance)
     return axis._replace(rank=axis.rank[(np.cumsum(known) - 1)[whole]])
 
 
-def _compare(tree: NeighbourTree, scores: Floats, within: Fraction) -> tuple[Integers, list[tuple[int, int, float]]]:
+def _compare(tree: NeighbourTree, scores: Floats, within: Fraction) -> tuple[Indices, list[tuple[int, int, float]]]:
     """The rows that have a neighbour more than `within` away in score, and the worst pairs."""
     level, first, last, _ = within_gap(scores, within)
     top = len(last) - 1
@@ -136,7 +137,7 @@ def _compare(tree: NeighbourTree, scores: Floats, within: Fraction) -> tuple[Int
 
 
 def _worst(
-    tree: NeighbourTree, scores: Floats, level: Integers, lower: Integers, higher: Integers
+    tree: NeighbourTree, scores: Floats, level: Indices, lower: Indices, higher: Indices
 ) -> list[tuple[int, int, float]]:
     """The rows that are furthest below a neighbour, each with that neighbour. `higher` has one for each of `lower`."""
     if not len(lower):

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat
 
-from fairspec.data.variables import Floats
 from fairspec.diagnostics import DataError, Record, diagnose
+from fairspec.table.ranks import Floats
 
 Array = NDArray[Any]
 

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from fairspec.causal.independence import among_kept
 from fairspec.causal.structure import Structure
 from fairspec.data.people import People
-from fairspec.data.variables import Floats
 from fairspec.diagnostics.wording import code_listing, counted, listing, percent
 from fairspec.evaluator.individuals.columns import nodes_in
 from fairspec.evaluator.individuals.equations import (
@@ -32,6 +31,7 @@ from fairspec.evaluator.individuals.equations import (
 )
 from fairspec.model.spec import Equation, Grouping, Spec
 from fairspec.model.values import fold, value_of
+from fairspec.table.ranks import Floats
 
 ROUNDING = 1e-9
 """A change smaller than this share of the values is the error of floating point, and is no change."""

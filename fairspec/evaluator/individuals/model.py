@@ -13,7 +13,6 @@ import pandas as pd
 from fairspec.catalog.metrics import RATE
 from fairspec.causal.intervention import indicator
 from fairspec.data.people import People
-from fairspec.data.variables import Floats
 from fairspec.diagnostics import DataError, Span, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.columns import by_value, computed, holds_in, nodes_in
@@ -22,6 +21,7 @@ from fairspec.model.conditions import Ordered, Truth, UnfitValueError, columns_i
 from fairspec.model.spec import Equation, Graph, NodeValue, Spec
 from fairspec.model.values import Value, fold, value_of
 from fairspec.model.variables import Indicator, Score, Subject
+from fairspec.table.ranks import Floats
 
 BATCH_ROWS = 100_000
 _COMPARED_ROWS = 10_000

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, FiniteFloat
 
-from fairspec.data.variables import Floats
 from fairspec.diagnostics import DataError, Record, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.inputs import numbers_in, unfit
 from fairspec.evaluator.individuals.model import Function, Model
 from fairspec.evaluator.individuals.sensitivity import Measured, Protected, SensitivityModel
 from fairspec.model.variables import Subject
+from fairspec.table.ranks import Floats
 
 _NOTABLE_SHARE = 0.1
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from fairspec.data.variables import Floats
+from fairspec.table.ranks import Floats
 
 BATCH = 8192
 """Rows that are searched for at once."""
@@ -27,7 +27,7 @@ WIDEST_SEARCH = 1 << 13
 _WORD = 63
 _NEVER = np.iinfo(np.int64).max
 
-Integers = NDArray[np.int64]
+Indices = NDArray[np.int64]
 
 _ROUNDING = 4 * float(np.finfo(float).eps)
 
@@ -35,14 +35,14 @@ _ROUNDING = 4 * float(np.finfo(float).eps)
 class Axis(NamedTuple):
     """Each row's `rank` among the distinct values. Rank r is close to those from `first[r]` to `last[r]`."""
 
-    rank: Integers
-    first: Integers
-    last: Integers
+    rank: Indices
+    first: Indices
+    last: Indices
     position: Floats
     """Where each rank lies, in units that other axes share. It shapes the index, and decides nothing."""
 
 
-def equal_only(codes: Integers) -> Axis:
+def equal_only(codes: Indices) -> Axis:
     ranks = np.arange(codes.max() + 1)
     return Axis(codes, ranks, ranks, ranks * 10.0)
 
@@ -94,7 +94,7 @@ def _scaled(distinct: Floats) -> tuple[Floats, int]:
 
 
 def _axis(
-    distinct: Floats, rank: Integers, scaled: Floats, radius: float, doubt: float, is_close: Callable[[Fraction], bool]
+    distinct: Floats, rank: Indices, scaled: Floats, radius: float, doubt: float, is_close: Callable[[Fraction], bool]
 ) -> Axis:
     """Floats settle each difference that is further than `doubt` from `radius`, and `is_close` the rest."""
     ranks = np.arange(len(distinct))
@@ -129,9 +129,9 @@ class NeighbourTree:
         # An empty leaf repeats its sibling, which widens no box.
         self._leaves = self.order[starts[:-1]]
         self._guards: list[int] = []
-        self._boxes: list[Integers] = []
-        self._windows: list[Integers] = []
-        self._points: list[Integers] = []
+        self._boxes: list[Indices] = []
+        self._windows: list[Indices] = []
+        self._points: list[Indices] = []
         used = _WORD
         for axis in axes:
             top = len(axis.first) - 1
@@ -149,12 +149,12 @@ class NeighbourTree:
                 self._points[-1] |= point << used
                 used = guard.bit_length()
 
-    def peaks(self, level: Integers) -> tuple[Integers, Integers]:
+    def peaks(self, level: Indices) -> tuple[Indices, Indices]:
         """Each node's highest level, and a row that has it."""
         size = len(level)
         return np.divmod(_over_nodes(level[self._leaves] * size + self._leaves, np.maximum), size)
 
-    def has_neighbour(self, known: Integers) -> NDArray[np.bool_]:
+    def has_neighbour(self, known: Indices) -> NDArray[np.bool_]:
         """Whether some other row is close to each. The `known` rows have one."""
         size = len(self.order)
         found, rank = np.zeros(size, bool), np.empty(size, np.int64)
@@ -165,7 +165,7 @@ class NeighbourTree:
             found[alone[others >= 0]] = found[others[others >= 0]] = True
         return found
 
-    def any_above(self, level: Integers, rows: Integers, least: Integers) -> Integers:
+    def any_above(self, level: Indices, rows: Indices, least: Indices) -> Indices:
         """For each of `rows`, some close row whose `level` is at least `least`, or -1."""
         if not len(rows):
             return rows
@@ -173,13 +173,13 @@ class NeighbourTree:
         pairs = zip(batches(rows), batches(least), strict=True)
         return np.concatenate([self.search(peaks, *pair, highest=False) for pair in pairs])
 
-    def search(self, peaks: tuple[Integers, Integers], rows: Integers, least: Integers, highest: bool) -> Integers:
+    def search(self, peaks: tuple[Indices, Indices], rows: Indices, least: Indices, highest: bool) -> Indices:
         """For each of `rows`, a close row whose level is at least `least`, or -1. With `highest`, the highest."""
         levels, summits = peaks
         least, found = least.copy(), np.full(len(rows), -1)
         windows = [window[rows] for window in self._windows]
 
-        def overlap(asking: Integers, bounds: Iterable[Integers], at: Integers) -> Integers:
+        def overlap(asking: Indices, bounds: Iterable[Indices], at: Indices) -> Indices:
             is_met = np.ones(len(at), bool)
             for guard, window, bound in zip(self._guards, windows, bounds, strict=True):
                 is_met &= (window.take(asking) - bound.take(at)) & guard == guard
@@ -213,18 +213,18 @@ class NeighbourTree:
         return found
 
 
-def batches(rows: Integers) -> list[Integers]:
+def batches(rows: Indices) -> list[Indices]:
     return np.split(rows, range(BATCH, len(rows), BATCH))
 
 
-def _spatial_order(axes: Sequence[Axis]) -> Integers:
+def _spatial_order(axes: Sequence[Axis]) -> Indices:
     """The order of a tree that halves at medians. A little noise lets it halve identical rows too."""
     points = np.column_stack([axis.position[axis.rank] for axis in axes])
     points += np.random.default_rng(0).random(points.shape) * 1e-6
     return np.asarray(KDTree(points, leafsize=2).indices, np.int64)
 
 
-def _over_nodes(leaves: Integers, combine: np.ufunc) -> Integers:
+def _over_nodes(leaves: Indices, combine: np.ufunc) -> Indices:
     width = len(leaves)
     nodes = np.concatenate([np.zeros_like(leaves), leaves])
     while width > 1:

@@ -4,10 +4,10 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
-from fairspec.data.variables import Floats
 from fairspec.evaluator.report import Part
 from fairspec.model.spec import Spec
 from fairspec.table.judge import Verdict
+from fairspec.table.ranks import Floats
 
 
 class AuditResult(NamedTuple):

@@ -6,13 +6,12 @@ from fairspec.catalog.metrics import SCORE, N
 from fairspec.data.people import People
 from fairspec.diagnostics import Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
-from fairspec.evaluator.coverage import shortfall
 from fairspec.evaluator.individuals.counterfactual import audit_counterfactuals
 from fairspec.evaluator.individuals.model import Model, graph_inputs, lacks_inputs
 from fairspec.evaluator.individuals.result import AuditResult
 from fairspec.evaluator.individuals.sensitivity import audit_sensitivity
 from fairspec.evaluator.report import RequirementResult
-from fairspec.evaluator.requirements import unmeasured
+from fairspec.evaluator.requirements import shortfall, unmeasured
 from fairspec.model.claims import Counterfactual, Individual, Sensitivity
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.values import fold

@@ -13,7 +13,6 @@ from fairspec.catalog.expression import needs
 from fairspec.data.people import People
 from fairspec.data.relation import places_of
 from fairspec.data.sources.frame import frame_of
-from fairspec.data.variables import Floats
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.evaluator.individuals.columns import holds_in
@@ -23,6 +22,7 @@ from fairspec.model.conditions import Truth, UnfitValueError
 from fairspec.model.spec import Spec
 from fairspec.model.values import backticked
 from fairspec.model.variables import Indicator, Score, Subject
+from fairspec.table.ranks import Floats
 
 _DECIDED = "the model's decision"
 _TO_JUDGE_RECORDS = "to judge what was recorded, leave the model out"

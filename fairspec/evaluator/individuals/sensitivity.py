@@ -10,7 +10,6 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from fairspec.data.people import People
-from fairspec.data.variables import Floats
 from fairspec.diagnostics import DataError, Record
 from fairspec.diagnostics.wording import exact, listing, percent
 from fairspec.evaluator.individuals.inputs import (
@@ -32,6 +31,7 @@ from fairspec.model.claims import Sensitivity
 from fairspec.model.spec import Grouping, Spec
 from fairspec.model.values import fold
 from fairspec.table.judge import Verdict
+from fairspec.table.ranks import Floats
 
 TRIALS_AT_ONCE = 100_000
 MOST_CERTAIN = 2.0

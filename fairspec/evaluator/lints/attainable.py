@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from fairspec.catalog.events import DECISION, EVERYONE, NO, OUTCOME, YES, Scope
+from fairspec.catalog.events import DECISION, EVERYONE, NO, OUTCOME, YES, Cell, Scope
 from fairspec.catalog.expression import Quantity, needs, picked_by
 from fairspec.catalog.metrics import BASE_RATE
 from fairspec.diagnostics import Diagnostic, Label, diagnose
@@ -15,7 +15,7 @@ from fairspec.model.spec import Grouping, Requirement
 from fairspec.model.values import scope_words
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import is_judged, judge
-from fairspec.table.table import Cell, CellTable
+from fairspec.table.table import CellTable
 
 MOST_GROUPS = 50
 _NEAR = Fraction(1, 10_000)

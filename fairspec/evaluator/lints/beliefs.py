@@ -12,9 +12,8 @@ from fairspec.model.spec import BeliefTable, Entry, Requirement, Spec
 from fairspec.model.values import scope_words
 from fairspec.model.variables import Subject
 from fairspec.stats.estimate import Estimate
-from fairspec.stats.forms import classes_of
 from fairspec.stats.intervals import Intervals
-from fairspec.stats.sampling import weighted_share
+from fairspec.stats.sampling import classes_of, weighted_share
 from fairspec.table.judge import judge
 from fairspec.table.table import approximate
 
@@ -22,21 +21,21 @@ _MOST_SHOWN = 4
 _ADVICE = "what `check` proved from it may not hold for these people; correct it, or check that this is the right data"
 
 
-class Comparison(NamedTuple):
+class TestedBelief(NamedTuple):
     belief: BeliefTable | Requirement
     contradiction: Diagnostic | None = None
     untested: str | None = None
     """Why some or all of it could not be compared."""
 
 
-def compare_beliefs(spec: Spec, intervals: Mapping[Subject, Intervals]) -> Iterator[Comparison]:
+def compare_beliefs(spec: Spec, intervals: Mapping[Subject, Intervals]) -> Iterator[TestedBelief]:
     yield from (_table(table, intervals[spec.subject_of(table.outcome)]) for table in spec.tables)
     yield from (_assumption(assumption, intervals[assumption.subject]) for assumption in spec.assumptions)
 
 
-def _table(belief: BeliefTable, intervals: Intervals) -> Comparison:
+def _table(belief: BeliefTable, intervals: Intervals) -> TestedBelief:
     if unread := [name for name in belief.dimensions if name not in intervals.table.dimensions]:
-        return Comparison(belief, untested=f"no requirement or report reads {code_listing(unread, 'or')}")
+        return TestedBelief(belief, untested=f"no requirement or report reads {code_listing(unread, 'or')}")
     is_shares = belief.kind == "shares"
     seen = list(_shares(belief, intervals) if is_shares else _base_rates(belief, intervals))
     compared = {entry.scope for entry, _ in seen}
@@ -44,7 +43,7 @@ def _table(belief: BeliefTable, intervals: Intervals) -> Comparison:
     untested = f"the data gives no figure for {listing(lacking, 'or', _MOST_SHOWN)}" if lacking else None
     wrong = [(entry, found) for entry, found in seen if _distance(entry, found) > ROUNDING]
     if not wrong:
-        return Comparison(belief, untested=untested)
+        return TestedBelief(belief, untested=untested)
     wrong.sort(key=lambda pair: -_distance(*pair))
     why = [
         f"{scope_words(entry.scope)} has {percent(found.value)} ({percent(found.low)} to {percent(found.high)}), "
@@ -53,7 +52,7 @@ def _table(belief: BeliefTable, intervals: Intervals) -> Comparison:
     ]
     why += [f"{len(wrong) - _MOST_SHOWN:,} more differ too"] if len(wrong) > _MOST_SHOWN else []
     message = f"the data contradicts these {'shares' if is_shares else 'base rates'}"
-    return Comparison(belief, diagnose("belief-contradicted", message, belief.span, why=why, help=_ADVICE), untested)
+    return TestedBelief(belief, diagnose("belief-contradicted", message, belief.span, why=why, help=_ADVICE), untested)
 
 
 def _distance(entry: Entry, found: Estimate) -> float:
@@ -80,20 +79,20 @@ def _shares(belief: BeliefTable, intervals: Intervals) -> Iterator[tuple[Entry, 
         yield entries[scope], weighted_share(mass, everyone - mass, squared, all_squared - squared, tail)
 
 
-def _assumption(belief: Requirement, intervals: Intervals) -> Comparison:
+def _assumption(belief: Requirement, intervals: Intervals) -> TestedBelief:
     table = intervals.table
     parts = [part for claim in belief.group_claims for part in walk(claim.expression)]
     names = [*belief.given, *(name for part in parts if isinstance(part, Pick) for name, _ in part.scope)]
     counted = {*next(iter(table.cells.values())), *(["ordered_pairs"] if table.ranks else [])}
     if set(names) - set(table.dimensions) or {part.quantity for part in parts if isinstance(part, Total)} - counted:
-        return Comparison(belief, untested="no requirement or report reads what it needs")
+        return TestedBelief(belief, untested="no requirement or report reads what it needs")
     findings = judge(belief, table)
     untested = "the data leaves a figure of it undefined" if any(each.doubt for each in findings) else None
     broken = [each for each in intervals.supports(findings) if each.excess[0] > ROUNDING]
     if not broken:
-        return Comparison(belief, untested=untested)
+        return TestedBelief(belief, untested=untested)
     finding, (low, high), _ = max(broken, key=lambda each: each.excess[0])
     whom = listing(scope_words(scope) for scope, _ in finding.worst if scope)
     shown = f"the data has {approximate(finding.value or 0):.4g} ({low:.4g} to {high:.4g})" + (whom and f" for {whom}")
     message = "the data contradicts this assumption"
-    return Comparison(belief, diagnose("belief-contradicted", message, belief.span, shown, help=_ADVICE), untested)
+    return TestedBelief(belief, diagnose("belief-contradicted", message, belief.span, shown, help=_ADVICE), untested)

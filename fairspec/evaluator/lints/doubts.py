@@ -1,22 +1,29 @@
-"""Reasons to doubt a verdict: chance, one decision for all, groups that were excused, and people who were dropped."""
+"""Reasons to doubt a verdict, such as chance, people who were dropped or excused, and gaps that reverse in strata."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import permutations
 from operator import itemgetter
 
-from fairspec.catalog.events import Scope, projected
+from fairspec.catalog.events import EVERYONE, Scope, projected
+from fairspec.catalog.expression import Amount, Named
+from fairspec.catalog.metrics import METRICS
 from fairspec.data.ledger import Ledger
-from fairspec.diagnostics import Diagnostic, diagnose
-from fairspec.diagnostics.wording import code_listing, listing, people
+from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
+from fairspec.diagnostics.wording import code_listing, listing, people, percent
 from fairspec.evaluator.report import RequirementResult
 from fairspec.evaluator.requirements import compares_decisions, only_decision
 from fairspec.model.claims import Parity
-from fairspec.model.spec import Requirement, Spec
+from fairspec.model.spec import Grouping, Report, Requirement, Spec
 from fairspec.model.values import scope_words
 from fairspec.stats.intervals import Intervals
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of
-from fairspec.table.table import Amount, approximate
+from fairspec.table.table import CellTable, approximate
+
+_MOST_PAIRED = 20
+"""Every pair among this many of the largest groups is compared."""
 
 
 def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagnostic:
@@ -43,7 +50,7 @@ def one_decision(table: CountedTable, unfailed: Sequence[Requirement]) -> Iterat
             decision.span,
             why="groups that all get one decision are alike, however the system would treat them",
             help=[
-                "check the decision's values and threshold" + ", and that `where` keeps the others" * bool(kept),
+                "check the decision's values and threshold" + (", and that `where` keeps the others" if kept else ""),
                 'if that really was decided, add `allow degenerate because "..."`',
             ],
         )
@@ -107,7 +114,76 @@ def _excused(requirement: Requirement, intervals: Intervals) -> Iterator[tuple[S
             values = {scope: value for scope in scopes if (value := table.value(claim.metric, scope)) is not None}
             large = sorted(values.keys() - set(small), key=lambda scope: (values[scope], scope))
             reference = table.spec.reference_of(scopes[0], grouping) if claim.versus_reference else None
-            others = dict.fromkeys(large[:1] + large[-1:]) if reference is None else [reference] * (reference in large)
-            for scope, other in ((scope, other) for scope in small if scope in values for other in others):
+            others = {*large[:1], *large[-1:]} if reference is None else {reference} & {*large}
+            for scope, other in (
+                (scope, other) for scope in small if scope in values for other in sorted(others, key=large.index)
+            ):
                 pair = {each: values[each] for each in (scope, other)}
                 yield scope, judged(judge_parity(claim, (scope, other), reference, pair))
+
+
+def inversion(intervals: Intervals) -> Iterator[Diagnostic]:
+    table, rates = intervals.table, [METRICS[name].named for name in ("tpr", "fpr")]
+    outcome, decision = table.subject.outcome, table.subject.decision
+    if outcome is None or decision is None:
+        return
+    having, lacking = (table.value(rate, EVERYONE) for rate in rates)
+    if having is None or lacking is None or having >= lacking:
+        return
+    if intervals.method(rates[0] - rates[1])(EVERYONE, intervals.tail()).high < 0:
+        yield diagnose(
+            "inverted-decision",
+            f"`{decision.name}` predicts the opposite of `{outcome.name}`",
+            decision.span,
+            also=[Label(outcome.span)],
+            why=f"it holds for {percent(having)} of those who have the outcome, and {percent(lacking)} of the rest",
+            help="the outcome is what a positive decision predicts; if one is the wrong way round, negate it",
+        )
+
+
+def reversals(table: CellTable) -> Iterator[Diagnostic]:
+    spec = table.spec.about(table.subject)
+    statements: list[Requirement | Report] = [*spec.requirements, *spec.reports]
+    comparisons: dict[tuple[Named, Grouping, Grouping], Span] = {}
+    for statement in statements:
+        for metric in _compared(statement):
+            for grouping in statement.across:
+                if grouping and statement.given:
+                    comparisons.setdefault((metric, grouping, statement.given), statement.span)
+    for (metric, grouping, given), span in comparisons.items():
+        if widest := max(_reversed_pairs(table, metric, grouping, given), default=None):
+            overall, within, higher, lower = widest
+            yield diagnose(
+                "simpson",
+                f"the gap in {metric.name} reverses within {code_listing(given)}",
+                span,
+                why=f"overall it is {approximate(overall):.4g} higher for {scope_words(higher)} than for "
+                f"{scope_words(lower)}; within the strata, weighted by size, it is {approximate(-within):.4g} lower",
+                help=f"judge within {code_listing(given)} only if that is a fair reason to treat people differently",
+            )
+
+
+def _compared(statement: Requirement | Report) -> tuple[Named, ...]:
+    if isinstance(statement, Report):
+        return statement.metrics
+    return tuple(claim.metric for claim in statement.claims if isinstance(claim, Parity))
+
+
+def _reversed_pairs(
+    table: CellTable, metric: Named, grouping: Grouping, given: Grouping
+) -> Iterator[tuple[Fraction, Fraction, Scope, Scope]]:
+    """The overall gap, the mean gap in the strata where both groups are judged, and the two groups."""
+    largest = sorted(table.scopes(grouping), key=lambda scope: (-table.size(scope), scope))[:_MOST_PAIRED]
+    overall = {group: value for group in largest if (value := table.value(metric, group)) is not None}
+    inside: dict[Scope, dict[Scope, Fraction]] = defaultdict(dict)
+    for scope in table.scopes(grouping + given):
+        group = projected(scope, grouping)
+        stratum = projected(scope, given)
+        if group in overall and is_judged(table, scope, stratum) and (value := table.value(metric, scope)) is not None:
+            inside[group][stratum] = value
+    for higher, lower in permutations(inside, 2):
+        if overall[higher] > overall[lower]:
+            sizes = {stratum: table.size(stratum) for stratum in inside[higher] if stratum in inside[lower]}
+            total = sum((size * (inside[higher][s] - inside[lower][s]) for s, size in sizes.items()), Fraction())
+            if total < 0:
+                yield overall[higher] - overall[lower], total / sum(sizes.values()), higher, lower

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.language.syntax.parsing import MOST_CHARACTERS, parse_document
-from fairspec.language.syntax.tree import Document, Node, Token
+from fairspec.language.syntax.tree import Node, ParsedFile, Token
 
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -43,7 +43,7 @@ def format_text(text: str, path: str) -> str:
     return (_BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else "") + formatted.replace("\n", line_end)
 
 
-def _content(document: Document) -> object:
+def _content(document: ParsedFile) -> object:
     comments = [comment.text.rstrip() for comment in document.comments]
     return document.errors, [_shape(statement) for statement in document.statements], comments
 
@@ -54,7 +54,7 @@ def _shape(part: Node | Token) -> object:
     return part.kind, [_shape(child) for child in _without_separators(part)]
 
 
-def lay_out(document: Document) -> str:
+def lay_out(document: ParsedFile) -> str:
     page = _Page(document)
     for statement in document.statements:
         page.add_statement(statement)
@@ -62,7 +62,7 @@ def lay_out(document: Document) -> str:
 
 
 class _Page:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ParsedFile) -> None:
         self._source = document.text.split("\n")
         self._comments = deque(document.comments)
         self._lines: list[str] = []

@@ -1,4 +1,4 @@
-"""A file's text as a `Document`, with every syntax error in it; and what could be written at a place in it."""
+"""A file's text as a `ParsedFile`, with every syntax error in it; and what could be written at a place in it."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.language.syntax.errors import explain_syntax
 from fairspec.language.syntax.grammar import CLOSERS, keywords, lex, split_statements, start_parsing
 from fairspec.language.syntax.name_lists import has_stray_fold, lex_folded, unfold_lazily
-from fairspec.language.syntax.tree import Document, Node, Token
+from fairspec.language.syntax.tree import Node, ParsedFile, Token
 from fairspec.model.values import RESERVED
 
 # How large a spec may be. Each limit is far above real use, and keeps a refusal quick.
@@ -27,11 +27,11 @@ class _StuckError(Exception):
         self.index, self.taken = index, taken
 
 
-def parse_document(text: str, path: str) -> Document:
+def parse_document(text: str, path: str) -> ParsedFile:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > MOST_CHARACTERS:
         too_long = diagnose("limit", f"a spec may have at most {MOST_CHARACTERS:,} characters", path=path)
-        return Document(path, text, (), (), (too_long,), ())
+        return ParsedFile(path, text, (), (), (too_long,), ())
     if tokens := lex_folded(text, path):
         document = _parse_tokens(tokens, text, path)
         # Errors are explained from ordinary tokens.
@@ -40,7 +40,7 @@ def parse_document(text: str, path: str) -> Document:
     return _parse_tokens(lex(text, path), text, path)
 
 
-def _parse_tokens(tokens: list[Token], text: str, path: str) -> Document:
+def _parse_tokens(tokens: list[Token], text: str, path: str) -> ParsedFile:
     statements, broken = [], []
     errors: list[Diagnostic] = []
     for statement in split_statements(tokens):
@@ -53,7 +53,7 @@ def _parse_tokens(tokens: list[Token], text: str, path: str) -> Document:
         else:
             broken.append(tuple(statement))
     comments = tuple(token for token in tokens if token.type == "COMMENT")
-    return Document(path, text, tuple(statements), comments, tuple(errors), tuple(broken))
+    return ParsedFile(path, text, tuple(statements), comments, tuple(errors), tuple(broken))
 
 
 def _parse_statement(tokens: list[Token], errors: list[Diagnostic]) -> Node | None:

@@ -88,7 +88,7 @@ class Node:
         return "".join(pieces)
 
 
-class Document(NamedTuple):
+class ParsedFile(NamedTuple):
     path: str
     text: str
     statements: tuple[Node, ...]

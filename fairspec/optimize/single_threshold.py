@@ -6,18 +6,17 @@ from functools import reduce
 import numpy as np
 
 from fairspec.optimize.curves import NOBODY, Curves
-from fairspec.optimize.demands import Band, Floor
-from fairspec.optimize.forms import Form, Ratio
+from fairspec.optimize.demands import BandedFigures, Floor, Form, Ratio
 from fairspec.table.linear import ONE
 from fairspec.table.ranks import Floats
 
 _ROUNDING = 1e-10
 
 
-class Shared:
+class SingleThreshold:
     """Keeps only the thresholds that beat all that need a smaller tolerance."""
 
-    def __init__(self, curves: Curves, objective: Ratio, demands: Sequence[Band | Floor]) -> None:
+    def __init__(self, curves: Curves, objective: Ratio, demands: Sequence[BandedFigures | Floor]) -> None:
         keys, self._variables, self._shares = curves.in_order()
         self._width = 3 * len(curves.each)
         self._ends = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
@@ -47,7 +46,7 @@ class Shared:
         met = int(np.searchsorted(self._needs, tolerance + _ROUNDING, side="right"))
         return float(self._thresholds[met - 1]) if met else None
 
-    def _needed(self, band: Band) -> Floats:
+    def _needed(self, band: BandedFigures) -> Floats:
         """The least tolerance at which each threshold meets the band; NaN where it is undefined."""
         others = (self._along(each) for place, each in enumerate(band.figures) if place != band.reference)
         low = next(others)

@@ -1,18 +1,16 @@
-"""The `why` lines of a conflict. Importing this loads sympy."""
+"""The `why` lines of a conflict, worked out from the definitions of its metrics. Importing this loads sympy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, count, groupby
 
-from fairspec.catalog.events import DECISION, OUTCOME, dimensions_of
-from fairspec.catalog.expression import Apply, Named, Number, Operation, named_metrics
+from fairspec.catalog.criteria import theorem_about
+from fairspec.catalog.events import DECISION, OUTCOME, Scope, dimensions_of, narrowed, projected
+from fairspec.catalog.expression import Apply, Named, Number, Operation, Pick, named_metrics, scopes_read
 from fairspec.catalog.metrics import BASE_RATE, FN, FP, METRICS, SELECTED, TN, TP, N
-from fairspec.catalog.theorems import theorem_about
-from fairspec.checker.explain.algebra.between import MOST_METRICS, Stated, averages, forced_gap
-from fairspec.checker.explain.algebra.identities import MOST_TIED, SLOTS, P, identity, quotient
-from fairspec.checker.explain.algebra.printing import Printer, figure, solved
-from fairspec.checker.explain.algebra.sentences import Example, Identity, figures
+from fairspec.checker.explain.identities import MOST_TIED, SLOTS, P, identity, is_average, quotient
+from fairspec.checker.explain.printing import Example, Identity, Printer, figure, figures, solved
 from fairspec.diagnostics.wording import exact, listing
 from fairspec.model.claims import Bound
 from fairspec.model.values import group_words
@@ -23,6 +21,10 @@ from fairspec.solve.population import Population
 _MEAN = METRICS["mean_score"].named
 _MOST_CANDIDATES = 3
 _BY_DECISION = METRICS["ppv"].named, METRICS["npv"].named
+
+Stated = Sequence[InEach | Alike]
+MOST_METRICS = 6
+_MOST_PARTS = 4
 
 
 def reasons(population: Population, demands: Stated) -> list[str]:
@@ -101,7 +103,9 @@ class _Grouping:
         self._compared = {claim.metric.name for claim in parities}
         self._equal = {c.metric.name for c in parities if not c.only_downwards and c.ratio is None and not c.within}
         self._bounds = [demand.claim for demand in demands if isinstance(demand, InEach)]
-        named = [claim.metric for claim in parities] + [_MEAN] * bool(self._limit)
+        named = [claim.metric for claim in parities]
+        if self._limit:
+            named.append(_MEAN)
         named += [metric for claim in self._bounds for metric in named_metrics(claim.expression)]
         metrics = {metric.name: metric for metric in named}
         names = sorted(metrics, key=lambda name: (name not in self._equal, name not in self._compared, name))
@@ -196,3 +200,61 @@ class _Grouping:
             if bottom.is_ground and slope.is_ground and (slope.LC / bottom.LC < 0) == is_ceiling:
                 limits.append(Printer([self._rate, name, other]).quotient(top.subs(SLOTS[2], 0), bottom))
         return limits
+
+
+def averages(population: Population, demands: Stated) -> list[str]:
+    """A figure for some people is the mean of the figures for their parts, weighted by size."""
+    groupings = sorted({dimensions_of(demand.scopes[0]) for demand in demands}, key=lambda key: (-len(key), key))
+    for demand in demands:
+        whole, expression = dimensions_of(demand.scopes[0]), demand.claim.expression
+        finer = next((each for each in groupings if set(whole) < set(each)), None)
+        if finer is None or scopes_read(expression, demand.scopes[0]) != [demand.scopes[0]]:
+            continue
+        for metric in named_metrics(expression)[:MOST_METRICS]:
+            if (value := quotient(metric)) is not None and is_average(value):
+                scopes = population.extremes(demand.scopes)
+                return list(dict.fromkeys(_average(population, metric.name, scope, finer) for scope in scopes))
+    return []
+
+
+def _average(population: Population, name: str, whole: Scope, finer: tuple[str, ...]) -> str:
+    extra = [dimension for dimension in finer if dimension not in dimensions_of(whole)]
+    parts = [scope for scope in population.scopes(finer) if projected(scope, dimensions_of(whole)) == whole]
+    sizes = [share[0] for share in map(population.share, parts) if share and share[0] == share[1]]
+    if len(sizes) != len(parts) or len(parts) > _MOST_PARTS or not sum(sizes):
+        who = "a group's" if whole else "everyone's"
+        return f"{who} {name} is the mean of its values by {listing(extra)}, weighted by their numbers of people"
+    terms = (
+        f"{figure(size / sum(sizes))} * {name}[{', '.join(' = '.join(pair) for pair in projected(part, extra))}]"
+        for part, size in zip(parts, sizes, strict=True)
+    )
+    return f"for {group_words(whole)}, by the shares, {name} = {' + '.join(terms)}"
+
+
+def forced_gap(demands: Stated) -> str:
+    """A floor for one group that is above the ceiling for another."""
+    for demand in demands:
+        if isinstance(demand, InEach) or demand.claim.in_each_bin:
+            continue
+        floors, ceilings = (list(_limits(demands, demand, symbols)) for symbols in ((">=", ">"), ("<=", "<")))
+        if floors and ceilings:
+            (floor, high), (ceiling, low) = max(floors), min(ceilings)
+            if floor > ceiling >= 0 and high != low:
+                apart = f"a gap of at least {exact(floor - ceiling)}"
+                if demand.claim.ratio is not None:
+                    apart = f"a ratio of at most {exact(ceiling / floor)}"
+                return (
+                    f"{demand.claim.metric.name} is at least {exact(floor)} for {group_words(high)} "
+                    f"and at most {exact(ceiling)} for {group_words(low)}: {apart}"
+                )
+    return ""
+
+
+def _limits(demands: Stated, parity: Alike, symbols: tuple[str, ...]) -> Iterator[tuple[Fraction, Scope]]:
+    compared = quotient(parity.claim.metric)
+    for demand in demands:
+        match demand.claim:
+            case Bound(Pick(picked, Named() as metric), symbol, Number(limit)) if symbol in (*symbols, "=="):
+                if metric == parity.claim.metric or (compared is not None and quotient(metric) == compared):
+                    scopes = {narrowed(scope, picked) for scope in demand.scopes}
+                    yield from ((limit, scope) for scope in scopes.intersection(parity.scopes))

@@ -1,4 +1,4 @@
-"""Reads the outcome, the decision, and conditions."""
+"""Reads outcomes, decisions and conditions."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,11 +1,20 @@
-"""One declaration out of the several that a file and its imports may make of the same thing."""
+"""One set of declarations out of a file and its imports: blanks such as `<attribute>` filled in, and repeats merged."""
 
 from collections.abc import Hashable, Mapping, Sequence, Set
+from pathlib import PurePath
 
 from fairspec.diagnostics import Label
 from fairspec.language.reading import Errors, error, name_of, number_of, repeated, value_in
-from fairspec.language.syntax.tree import Node
+from fairspec.language.syntax.tree import Node, ParsedFile, Token
 from fairspec.model.values import fold
+
+_WANTED = {
+    "protected": ("the protected attributes", "`protected COLUMN` for each"),
+    "outcome": ("the outcome", "`outcome COLUMN`"),
+    "score": ("the score", "`score COLUMN in LOW..HIGH`"),
+    "decision": ("the decision", "`decision COLUMN favorable`, or `adverse`"),
+    "causal": ("the causal graph", "`causal { ... }`, with an edge from each input to the decision"),
+}
 
 Reach = Mapping[str, Sequence[str]]
 
@@ -21,7 +30,43 @@ _PART_NAMES = {
 }
 
 
-def imports(reach: Reach, importer: Node, imported: Node) -> bool:
+def filled_in(documents: list[ParsedFile], errors: Errors) -> list[Node]:
+    """Every statement but the imported blanks. The last document is the importer, and no blank may stay unfilled."""
+    *imported, importer = documents
+    statements = [statement for document in imported for statement in document.statements]
+    kept = [*(statement for statement in statements if not _is_blank(statement)), *importer.statements]
+    filled = {statement.kind for statement in kept}
+    for blank in statements:
+        if blank.kind not in filled:
+            filled.add(blank.kind)
+            what, line = _WANTED[blank.kind]
+            message = f"`{blank.span.path}` leaves {what} for its importer to declare"
+            place = _import_of(blank, importer)
+            advice = [f"add {line}", "in a policy for others to import, repeat the marked blank to leave it to them"]
+            failure = error("import", message, place.span, also=[Label(blank.span, "left blank")], help=advice)
+            errors.add(errors.unless_explained(blank.kind, failure))
+            errors.doubt(blank.leaves())
+    return kept
+
+
+def _import_of(blank: Node, importer: ParsedFile) -> Node:
+    imports = [statement for statement in importer.statements if statement.kind == "import"]
+    file_name = PurePath(blank.span.path).name
+    return next((each for each in imports if each.last.content.endswith(file_name)), imports[0])
+
+
+def _is_blank(statement: Node) -> bool:
+    if statement.kind == "causal":
+        return any(map(_is_placeholder, statement.leaves()))
+    is_bound = statement.node("binding", "definition") is not None
+    return statement.kind in _WANTED and _is_placeholder(statement.names[0]) and not is_bound
+
+
+def _is_placeholder(token: Token) -> bool:
+    return token.type == "COLUMN" and token.content.startswith("<") and token.content.endswith(">")
+
+
+def _is_imported_by(reach: Reach, importer: Node, imported: Node) -> bool:
     return imported.first.span.path in reach[importer.first.span.path][:-1]
 
 
@@ -66,9 +111,9 @@ def _may_replace(part: Node, earlier: Node, reach: Reach) -> bool:
     if part.text == earlier.text:
         return True
     if part.kind in ("binding", "definition"):
-        return imports(reach, part, earlier)
+        return _is_imported_by(reach, part, earlier)
     if part.kind == "groups":
-        return imports(reach, part, earlier) and _group_names(part) == _group_names(earlier)
+        return _is_imported_by(reach, part, earlier) and _group_names(part) == _group_names(earlier)
     return _meaning(part) == _meaning(earlier)
 
 

@@ -1,1 +1,0 @@
-"""Why a conflict arises, worked out from the definitions of its metrics."""
