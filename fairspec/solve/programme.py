@@ -40,7 +40,7 @@ class Programme:
         which, columns, weights, constants = self.sparse(
             [*(row.floats for row in rows), *(in_floats(each.factor) for each in products)]
         )
-        self.sizes = np.array([each.starts[0] if each.starts else 1 for each in variables] + [1.0] * len(products))
+        self.sizes = np.array([each.starts[0] if each.starts else 1 for each in variables] + [1] * len(products), float)
         of_factors = _sizes(which, weights * self.sizes[columns], len(constants))[len(rows) :]
         self.sizes[self.results] = self.sizes[self.factors] = of_factors
         self.row_sizes = _sizes(which, weights * self.sizes[columns], len(constants))
@@ -54,8 +54,10 @@ class Programme:
         self.floors = np.where(symbols == "==", self.ceilings, -np.inf)
         self.lower = np.array([each.low for each in variables] + [-np.inf] * len(products)) / self.sizes
         # The rows already keep the masses down, and a bound that is never reached only slows the simplex method.
-        self.upper = np.array([np.inf if each.is_mass else each.high for each in variables] + [np.inf] * len(products))
-        self.upper /= self.sizes
+        self.upper = (
+            np.array([np.inf if each.is_mass else each.high for each in variables] + [np.inf] * len(products))
+            / self.sizes
+        )
         self.lower[self.results], self.upper[self.results] = -np.inf, np.inf
         self.costs = np.zeros(len(self.sizes))
         self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]

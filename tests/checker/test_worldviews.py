@@ -3,11 +3,11 @@
 import pytest
 
 import fairspec
-from fairspec.diagnostics.rules.checking import RULES
+from fairspec.diagnostics.rules.checking import ABOUT_WORLDVIEWS
 
 OPEN = "protected g { A, B }\noutcome y\ndecision d favorable\n"
 RATES = OPEN + "base_rates g { A: 0.5, B: 0.3 }\n"
-NAMES = {rule.name for rule in RULES}
+NAMES = {rule.name for rule in ABOUT_WORLDVIEWS}
 
 
 def review(text):
@@ -20,7 +20,7 @@ def rules_of(text):
     return sorted(each.rule for each in review(text)[0])
 
 
-@pytest.mark.parametrize("rule", [rule for rule in RULES if rule.bad], ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", [rule for rule in ABOUT_WORLDVIEWS if rule.bad], ids=lambda rule: rule.name)
 def test_rule_fires_and_stays_quiet(rule):
     assert rule.name in rules_of(rule.bad)
     assert rule.name not in rules_of(rule.good)

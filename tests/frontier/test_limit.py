@@ -16,7 +16,7 @@ TOLERANCES = [Fraction(step, 40) for step in range(10)]
 def limits(lines, objective="accuracy", timeout=30):
     spec = fairspec.parse(HEAD + lines)
     trials = [[with_tolerance(each, tolerance) for each in spec.requirements] for tolerance in TOLERANCES]
-    return best_possible(spec, trials, METRICS[objective].named, timeout)
+    return best_possible(spec, spec.subjects[0], trials, METRICS[objective].named, timeout)
 
 
 def test_demographic_parity_costs_the_smaller_group_the_gap_that_is_left():
