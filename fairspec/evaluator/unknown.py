@@ -30,7 +30,7 @@ def doubt_about_outcomes(finding: Finding, table: CountedTable) -> str:
     if outcome is None or table.is_at_random:
         return f"{reason}; nobody with their groups and decision has an outcome to stand for them"
     for scope in (each for group in finding.groups for each in scopes_read(finding.claim.expression, group)):
-        classes = [event for event, sums in table.classes(scope).items() if sums["mass"]]
+        classes = [event for event, mass in table.classes(scope).items() if mass]
         if any(OUTCOME not in event.values and not any(event < known for known in classes) for event in classes):
             return reason
     belief = f"unknown {backticked(outcome.name)} at random"

@@ -160,7 +160,7 @@ class SelectionTest(NamedTuple):
         counts = []
         for each in (scope, other):
             classes = self.table.classes(each).items()
-            counts += [sum([sums["mass"] for event, sums in classes if self.event <= event]), self.table.size(each)]
+            counts += [sum([mass for event, mass in classes if self.event <= event]), self.table.size(each)]
         if scope == other or any(count.denominator != 1 or count > 10**100 for count in counts):
             return Significance()
         return significance(*map(int, counts))

@@ -99,7 +99,7 @@ class Sampling:
         self.table, self.is_survey, self._moments = table, table.has_unequal_weights, table.moments
 
     def mass(self, scope: Scope, classes: Collection[Event]) -> float:
-        return float(sum([sums["mass"] for event, sums in self.table.classes(scope).items() if event in classes]))
+        return float(sum([mass for event, mass in self.table.classes(scope).items() if event in classes]))
 
     def squared_weights(self, scope: Scope, classes: Collection[Event]) -> float:
         """A row that stands for several people is that many rows of weight 1."""
@@ -115,11 +115,11 @@ class Sampling:
 
     def share(self, scope: Scope, hits: Collection[Event], misses: Collection[Event], tail: float) -> Estimate:
         hit = missed = 0.0
-        for event, sums in self.table.classes(scope).items():
+        for event, mass in self.table.classes(scope).items():
             if event in hits:
-                hit += sums["mass"]
+                hit += mass
             elif event in misses:
-                missed += sums["mass"]
+                missed += mass
         if not self.is_survey:
             return proportion(hit, missed, tail)
         return weighted_share(hit, missed, self.squared_weights(scope, hits), self.squared_weights(scope, misses), tail)

@@ -46,7 +46,7 @@ class CellTable:
         self.spec, self.subject, self.dimensions = spec, subject, dimensions
         self.cells, self.sample, self.ranks = cells, sample, ranks
         self._members: dict[tuple[str, ...], dict[Scope, list[Cell]]] = {}
-        self._classes: dict[Scope, dict[Event, dict[Quantity, Amount]]] = {}
+        self._classes: dict[tuple[Scope, Quantity], dict[Event, Amount]] = {}
         self._sizes: dict[Scope, Amount] = {}
         self._pairs: dict[Scope, Fraction] = {}
         self._formulas: dict[int, tuple[Expression, Callable[[Scope], Fraction | None]]] = {}
@@ -57,7 +57,7 @@ class CellTable:
 
     def size(self, scope: Scope) -> Amount:
         if scope not in self._sizes:
-            self._sizes[scope] = sum(sums["mass"] for sums in self.classes(scope).values())
+            self._sizes[scope] = sum(self.classes(scope).values())
         return self._sizes[scope]
 
     def members(self, scope: Scope) -> list[Cell]:
@@ -71,16 +71,15 @@ class CellTable:
         event_of = cache(lambda *values: Event(dict(zip(variables, values, strict=True))))
         return {cell: event_of(*map(cell.values.get, variables)) for cell in self.cells}
 
-    def classes(self, scope: Scope) -> Mapping[Event, Sums]:
-        """The sums for `scope`, by the class of its cells."""
-        classes = self._classes.get(scope)
-        if classes is None:
-            classes = self._classes[scope] = {}
+    def classes(self, scope: Scope, quantity: Quantity = "mass") -> Mapping[Event, Amount]:
+        """One quantity's sums for `scope`, by the class of its cells."""
+        sums = self._classes.get((scope, quantity))
+        if sums is None:
+            sums = self._classes[scope, quantity] = {}
             for cell in self.members(scope):
-                into = classes.setdefault(self.class_of[cell], {})
-                for quantity, amount in self.cells[cell].items():
-                    into[quantity] = into[quantity] + amount if quantity in into else amount
-        return classes
+                event = self.class_of[cell]
+                sums[event] = sums.get(event, 0) + self.cells[cell].get(quantity, 0)
+        return sums
 
     def ordered_pairs(self, scope: Scope) -> Fraction:
         """The one quantity that is not a sum over cells."""
@@ -143,18 +142,19 @@ class _Exact(Calculator[Fraction]):
 
     def amount(self, total: Total, scope: Scope) -> Amount:
         amount: Amount = 0
-        for event, sums in self.table.classes(scope).items():
+        for event, own in self.table.classes(scope, total.quantity).items():
             if self.needs_outcome and OUTCOME not in event.values:
-                if sums["mass"] and total.event.agrees_with(event) and not self._has_outcomes(scope, event):
+                is_read = total.event.agrees_with(event) and self.table.classes(scope)[event]
+                if is_read and not self._has_outcomes(scope, event):
                     raise UndefinedError
             elif total.event <= event:
-                amount += sums.get(total.quantity, 0)
+                amount += own
         return self.table.ordered_pairs(scope) if total.quantity == "ordered_pairs" else amount
 
     def _has_outcomes(self, scope: Scope, unknown: Event) -> bool:
         """When nobody's outcome is known in a whole decision class, nothing stands in for that class."""
         classes = self.table.classes(without_bin(scope))
-        return any(sums["mass"] for event, sums in classes.items() if unknown < event)
+        return any(mass for event, mass in classes.items() if unknown < event)
 
     def bins(self) -> list[str]:
         return [each.name for each in self.table.subject.bins]

@@ -1,7 +1,7 @@
 import pytest
 from small_specs import HEADER, checked
 
-from fairspec.diagnostics.rules.checking import RULES
+from fairspec.diagnostics.rules.checking import ABOUT_VERDICTS
 
 RATES = HEADER + "base_rates g { A: 0.5, B: 0.3 }\n"
 CLASH = "require equalized_odds\nrequire predictive_parity\n"
@@ -11,7 +11,7 @@ def rules_of(text):
     return {diagnostic.rule for diagnostic in checked(text).diagnostics}
 
 
-@pytest.mark.parametrize("rule", [rule for rule in RULES if rule.bad], ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", [rule for rule in ABOUT_VERDICTS if rule.bad], ids=lambda rule: rule.name)
 def test_rule_fires_and_stays_quiet(rule):
     assert rule.name in rules_of(rule.bad)
     assert rule.name not in rules_of(rule.good)
