@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fairspec.api.frontier import TradeoffResult as TradeoffResult
     from fairspec.api.frontier import tradeoff as tradeoff
     from fairspec.api.results import VerdictError as VerdictError
+    from fairspec.api.scorer import scorer as scorer
     from fairspec.diagnostics import DataError as DataError
     from fairspec.diagnostics import Diagnostic as Diagnostic
     from fairspec.diagnostics import FairspecError as FairspecError
@@ -41,6 +42,7 @@ _HOMES = {
     "TradeoffResult": "api.frontier",
     "tradeoff": "api.frontier",
     "VerdictError": "api.results",
+    "scorer": "api.scorer",
     "Monitor": "evaluator.individuals.monitor",
     "DataError": "diagnostics",
     "Diagnostic": "diagnostics",

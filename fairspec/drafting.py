@@ -29,6 +29,7 @@ _MOST_TABLED = 200
 
 _FIRST_ROWS = 5000
 _MOST_GROUPS = 30
+_MOST_CLASSES = 12
 
 # Earlier words are stronger hints. A word matches the start of a word in a column's name.
 _PROTECTED = "sex gender race ethnic nationality origin foreign religion disab veteran age"
@@ -36,6 +37,11 @@ _DECISION = (
     "decision predict pred hire select approv admit accept offer flag granted rejected denied status disposition"
 )
 _OUTCOME = "outcome actual truth label target two_year recid reoffen repaid default success good"
+_CLASSED = "predict pred label class target actual truth true tier"
+_GRADES = "low medium mid middle high"
+_APPLICANTS = "applicants applied applications candidates assessed total n count people"
+_SELECTED = "selected selections hired hires approved admitted accepted offers offered passed"
+_CATEGORY = "category group demographic"
 _SCORE = "score probab proba risk"
 _POSITIVE = (
     "hire select approv admit accept offer grant advanced shortlist pass success repaid good pos high sí si oui ja"
@@ -59,6 +65,8 @@ class _Column(NamedTuple):
     """The distinct ones in the first rows, less those that stand for no value."""
     doubtful: tuple[Value, ...]
     """`NA` or `None` among words."""
+    is_whole: bool
+    """Whether those were all its rows."""
 
     @property
     def is_numeric(self) -> bool:
@@ -67,6 +75,25 @@ class _Column(NamedTuple):
     @property
     def is_yes_or_no(self) -> bool:
         return bool(self.values) and all(value.truth is not None for value in self.values)
+
+    @property
+    def is_count(self) -> bool:
+        numbers = [value.number for value in self.values]
+        return not self.is_yes_or_no and all(
+            each is not None and each >= 0 and each.denominator == 1 for each in numbers
+        )
+
+    def as_classes(self) -> str | None:
+        """Its values in braces, if they are a few words or codes of which none stands out as the yes."""
+        is_graded = all(_rank(value.text, _GRADES) is not None for value in self.values)
+        if not 2 < len(self.values) <= _MOST_CLASSES or (self.as_condition() is not None and not is_graded):
+            return None
+        if self.is_numeric and not (self.is_count and _rank(self.name, _CLASSED) is not None):
+            return None
+        names = [
+            value.text if self.is_numeric else quoted(value.text) for value in sorted(self.values, key=lambda v: v.text)
+        ]
+        return f"{{ {', '.join(names if self.is_whole else [*names, 'any_other = *'])} }}"
 
     def as_condition(self) -> str | None:
         """What to write after `=`: nothing for a yes-or-no column, and `None` if no value stands out as positive."""
@@ -82,10 +109,13 @@ def draft(data: object, roles: Roles, options: ReadOptions) -> str:
     declarations = _declarations(_first_rows(data, options), roles)
     spec = parse("\n".join(declarations), "<draft>")
     # The user has no spec yet in which to settle a doubt. `eval` will raise it with the draft.
-    waivers = tuple(Waiver(spec.attributes[0].span, rule, "a draft") for rule in WAIVABLE_ERRORS)
+    waivers = tuple(
+        Waiver(spec.attributes[0].span, rule, "a draft") for rule in WAIVABLE_ERRORS if rule != "overlapping-rows"
+    )
     table = count(spec.model_copy(update={"waivers": waivers}), data, options).table
     has_outcome = table.subject.outcome is not None
-    tables = [list(_tables(attribute, table, has_outcome)) for attribute in spec.attributes]
+    has_base_rates = has_outcome and len(spec.outcomes) == 1
+    tables = [list(_tables(attribute, table, has_base_rates)) for attribute in spec.attributes]
     closing = list(_closing(table.subject.decision, has_outcome))
     while True:
         text = "\n".join([*declarations, *(line for each in tables for line in each), *closing]) + "\n"
@@ -127,7 +157,15 @@ def _declarations(columns: list[_Column], roles: Roles) -> list[str]:
     protected = [_named(name, columns) for name in roles.protected]
     protected = protected or _guess_protected([each for each in columns if fold(each.name) not in taken])
     taken.update(fold(column.name) for column in protected)
-    decision = label("decision", roles.decision, _guess_decision, f" {roles.polarity}" if roles.polarity else "")
+    polarity = f" {roles.polarity}" if roles.polarity else ""
+    if counts := _guess_counts(columns, roles):
+        selected, applicants = counts
+        taken.update(fold(each.name) for each in counts)
+        decision = [_marked(f"decision {backticked(selected.name)} counts{polarity}", is_guess=True)]
+        roles = roles._replace(weight=roles.weight or applicants.name)
+        protected = protected or list(filter(None, [_best(columns, _CATEGORY)]))
+    else:
+        decision = label("decision", roles.decision, _guess_decision, polarity)
     outcome = label("outcome", roles.outcome, _guess_outcome, "")
     score, weight = chosen(roles.score, _guess_score), chosen(roles.weight, _guess_weight)
     if not protected:
@@ -139,7 +177,7 @@ def _declarations(columns: list[_Column], roles: Roles) -> list[str]:
     lines = [*_protected(protected, are_named=bool(roles.protected)), *outcome]
     if score:
         lines.append(_marked(_score(score), is_guess=not roles.score))
-    if decision and not roles.polarity:
+    if decision and not roles.polarity and " { " not in decision[0]:
         lines.append("# End the next line with `favorable` or `adverse`: is a yes good for the person?")
     lines += decision or ["# No column looks like a decision. If there is one, draft again with --decision."]
     if weight:
@@ -167,6 +205,8 @@ def _marked(line: str, is_guess: bool) -> str:
 
 
 def _label(keyword: str, column: _Column, end: str, is_named: bool) -> str:
+    if not end and (classes := column.as_classes()):
+        return _marked(f"{keyword} {backticked(column.name)} {classes}", is_guess=True)
     condition = column.as_condition()
     if condition is None and column.values:
         raise _not_yes_or_no(keyword, column)
@@ -258,7 +298,10 @@ def _first_rows(data: object, options: ReadOptions) -> list[_Column]:
             read = ColumnValues(MissingRule({}), texts)
             values = (value for value in read.present.values() if not is_labelled(value.text, TOTAL))
             doubtful = map(value_of, sorted(read.doubtful))
-            columns.setdefault(fold(name), _Column(name, tuple(dict.fromkeys(values)), tuple(dict.fromkeys(doubtful))))
+            column = _Column(
+                name, tuple(dict.fromkeys(values)), tuple(dict.fromkeys(doubtful)), len(rows) < _FIRST_ROWS
+            )
+            columns.setdefault(fold(name), column)
     return list(columns.values())
 
 
@@ -274,11 +317,29 @@ def _is_age(column: _Column) -> bool:
 
 
 def _guess_decision(columns: Sequence[_Column]) -> _Column | None:
-    return _best([each for each in columns if len(each.values) <= 6 and each.as_condition() is not None], _DECISION)
+    yes_or_no = [each for each in columns if len(each.values) <= 6 and each.as_condition() is not None]
+    return _best(yes_or_no, _DECISION) or _best([each for each in columns if each.as_classes()], f"{_DECISION} tier")
+
+
+def _guess_counts(columns: Sequence[_Column], roles: Roles) -> tuple[_Column, _Column] | None:
+    """The selected and the applicants, in a table that has a row for each group."""
+    counts = [each for each in columns if each.is_whole and each.values and each.is_count]
+
+    def best(stated: str | None, hints: str, among: Sequence[_Column]) -> _Column | None:
+        return (
+            next((each for each in among if fold(each.name) == fold(stated)), None) if stated else _best(among, hints)
+        )
+
+    selected = best(roles.decision, _SELECTED, counts)
+    applicants = best(roles.weight, _APPLICANTS, [each for each in counts if each is not selected])
+    if not (selected and applicants) or (not roles.decision and _guess_decision(columns)):
+        return None
+    return selected, applicants
 
 
 def _guess_outcome(columns: Sequence[_Column]) -> _Column | None:
-    return _best([each for each in columns if len(each.values) == 2 and each.as_condition() is not None], _OUTCOME)
+    yes_or_no = [each for each in columns if len(each.values) == 2 and each.as_condition() is not None]
+    return _best(yes_or_no, _OUTCOME) or _best([each for each in columns if each.as_classes()], f"{_OUTCOME} true")
 
 
 def _guess_score(columns: Sequence[_Column]) -> _Column | None:

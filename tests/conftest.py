@@ -1,4 +1,6 @@
 import os
+import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -27,3 +29,22 @@ def fairspec_command():
         return CliRunner().invoke(command, [str(argument) for argument in arguments], input, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    if not (os.environ.get("FAIRSPEC_REQUIRE_SPARK") or (shutil.which("java") and find_spec("pyspark"))):
+        pytest.skip("needs Java and pyspark")
+    from pyspark.sql import SparkSession
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()

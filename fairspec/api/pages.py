@@ -36,7 +36,7 @@ def data_facts(evidence: "Evidence") -> "DataFacts":
     from fairspec.report.evaluation_page import DataFacts
 
     curves, group_count = evidence.calibration(_MOST_CURVES)
-    score = evidence.counts.table.subject.score
+    score = evidence.scored.subject.score if evidence.scored else None
     is_probability = score is not None and score.extent == RATE
     return DataFacts(curves, group_count, is_probability, evidence.file_hashes(), evidence.counts_hash())
 

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 Family = Literal["parity", "ceiling", "unawareness", "counterfactual", "individual", "sensitivity"]
 """`parity` compares groups with each other, and `ceiling` compares each group with the tolerance."""
 
-_COMMON = frozenset({"across", "as", "because"})
+_COMMON = frozenset({"on", "across", "as", "because"})
 CLAUSES: dict[Family, frozenset[str]] = {
-    "parity": _COMMON | {"given", "within", "ratio", "versus"},
+    "parity": _COMMON | {"given", "within", "ratio", "versus", "no_worse"},
     "ceiling": _COMMON | {"given", "within"},
     "unawareness": _COMMON,
     "counterfactual": _COMMON | {"allowing", "within"},
-    "individual": frozenset({"as", "because", "distance", "within", "except"}),
+    "individual": frozenset({"on", "as", "because", "distance", "within", "except"}),
     "sensitivity": _COMMON | {"within", "except"},
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-OUTCOME, DECISION, BIN = "outcome`", "decision`", "score bin`"
+OUTCOME, DECISION, BASELINE, BIN = "outcome`", "decision`", "baseline`", "score bin`"
 """The roles that a formula is written in. No spec can write a name that holds a backtick."""
 
 YES, NO = "yes", "no"

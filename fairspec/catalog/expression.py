@@ -12,7 +12,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from fairspec.catalog.events import ANYONE, BIN, DECISION, OUTCOME, Event, Scope, narrowed
 
-Need = Literal["outcome", "decision", "score", "continuous outcome", "reference"]
+Need = Literal["outcome", "decision", "score", "continuous outcome", "reference", "rank"]
 Amount = int | Fraction
 
 Quantity = Literal[
@@ -24,6 +24,11 @@ Quantity = Literal[
     "error",  # score minus continuous outcome
     "absolute_error",
     "squared_error",
+    "truth",  # a continuous outcome
+    "squared_truth",
+    "loss_if_yes",  # minus the logarithm of the score
+    "loss_if_no",  # and of 1 minus the score
+    "exposure",  # 1 / log2(1 + rank)
 ]
 
 ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -220,8 +225,8 @@ def needs(expression: Expression) -> frozenset[Need]:
             if part.event.get(DECISION):
                 found.add("decision")
             if part.quantity != "mass":
-                found.add("score")
-            if part.quantity.endswith("error"):
+                found.add("rank" if part.quantity == "exposure" else "score")
+            if part.quantity.endswith(("error", "truth")):
                 found.add("continuous outcome")
         elif isinstance(part, Apply) and part.function == "in_reference":
             found.add("reference")

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from fairspec.catalog.events import DECISION, NO, OUTCOME, YES, Event
-from fairspec.catalog.expression import Apply, Expression, Named, Total
+from fairspec.catalog.expression import Apply, Expression, Named, Number, Total
 
 TP = Total("mass", Event({OUTCOME: YES, DECISION: YES}))
 FP = Total("mass", Event({OUTCOME: NO, DECISION: YES}))
@@ -39,7 +39,7 @@ class Metric(NamedTuple):
     if_adverse: Expression | None = None
     """The formula for an adverse decision, where it depends on which way the decision points."""
     needs_probability: bool = False
-    interval: Literal["arithmetic", "concordance", "standardised", "binned"] = "arithmetic"
+    interval: Literal["arithmetic", "concordance", "standardised", "binned", "explained"] = "arithmetic"
     """The method for its interval. `arithmetic` builds one from the proportions and means in its formula."""
 
     @property
@@ -50,7 +50,7 @@ class Metric(NamedTuple):
 _COUNT_CAUTION = "A count grows with the population, so `check` leaves a limit on one to `eval`."
 _LABEL_CAUTION = "It takes the recorded outcome as the truth, and inherits any bias in how that was measured."
 
-_ALL = (
+_FIRST = (
     Metric("tp", TP, "outcome and decision", "True positives.", _COUNT_CAUTION, _NOT_NEGATIVE),
     Metric("fp", FP, "decision without outcome", "False positives.", _COUNT_CAUTION, _NOT_NEGATIVE),
     Metric("fn", FN, "outcome without decision", "False negatives.", _COUNT_CAUTION, _NOT_NEGATIVE),
@@ -272,6 +272,43 @@ _ALL = (
     ),
 )
 
-METRICS = {metric.name: metric for metric in _ALL}
+RESERVED_NAMES = frozenset(metric.name for metric in _FIRST)
+"""A spec's own `metric` wins over any other, so that adding one here breaks no spec."""
+
+_TRUTH = Total("truth")
+
+_LATER = (
+    Metric(
+        "log_loss",
+        (Total("loss_if_yes", POSITIVES.event) + Total("loss_if_no", NEGATIVES.event)) / N,
+        "mean of -ln(the probability given to what happened)",
+        "The surprise at each outcome, for a score that is a probability.",
+        "One confident mistake can dominate it. A probability of 0 counts as 2^-52.",
+        _NOT_NEGATIVE,
+        ("cross_entropy", "logloss"),
+        needs_probability=True,
+    ),
+    Metric(
+        "r2",
+        Number(Fraction(1)) - Total("squared_error") / (Total("squared_truth") - _TRUTH * _TRUTH / N),
+        "1 - sum of (score - outcome)^2 / sum of (outcome - the group's mean)^2",
+        "The share of a continuous outcome's variance that the score explains.",
+        "It is lower in a group whose outcomes vary less, even when the errors are the same.",
+        (None, Fraction(1)),
+        ("r2_score", "r_squared"),
+        interval="explained",
+    ),
+    Metric(
+        "exposure",
+        Total("exposure") / N,
+        "mean of 1 / log2(1 + position)",
+        "How much attention a ranking gives each person, if attention falls with position.",
+        "It takes no account of relevance, and real attention may fall faster.",
+        _NOT_NEGATIVE,
+        ("attention", "visibility"),
+    ),
+)
+
+METRICS = {metric.name: metric for metric in (*_FIRST, *_LATER)}
 BASE_RATE = METRICS["base_rate"].named
 """What a `base_rates` table states."""

@@ -51,5 +51,5 @@ def reads_outcome(expression: Expression) -> bool:
 
 
 def is_about_treatment(expression: Expression) -> bool:
-    """Whether it reads decisions or scores, whatever the outcome: a selection rate, or a mean score."""
-    return not needs(expression).isdisjoint(("decision", "score")) and not reads_outcome(expression)
+    """Whether it reads decisions, scores or ranks, whatever the outcome: a selection rate, or a mean score."""
+    return not needs(expression).isdisjoint(("decision", "score", "rank")) and not reads_outcome(expression)

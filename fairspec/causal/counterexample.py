@@ -79,7 +79,11 @@ def _is_in_range(found: Counterexample, score: Score | None) -> bool:
 def _decision_rule(change: Intervention, subject: Subject) -> Condition | None:
     """The decision's condition, if the target is the decision and that condition is all that makes it."""
     decision, graph = subject.decision, change.graph
-    if decision is None or change.target != decision.name or change.target in change.equations:
+    if (
+        not (decision and decision.is_of_one_person)
+        or change.target != decision.name
+        or change.target in change.equations
+    ):
         return None
     parents = set(change.structure.dag.pred[change.target]).intersection(graph.nodes)
     return decision.condition if parents == set(map(graph.node, subject.decision_columns)) else None

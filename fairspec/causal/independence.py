@@ -74,7 +74,7 @@ def _nodes_of(spec: Spec, column: str) -> list[str]:
     if node := spec.graph.node(column):
         return [node]
     labels = (label for label in spec.indicators if spec.graph.node(label.name))
-    return [label.name for label in labels if fold(column) in map(fold, columns_in(label.condition))]
+    return list(dict.fromkeys(label.variable for label in labels if fold(column) in map(fold, label.columns)))
 
 
 def _asks_for_a_value(clause: Condition) -> bool:
@@ -92,7 +92,7 @@ def _pinned_node(spec: Spec, clause: Condition) -> str | None:
     (column,) = columns_in(clause)
     node = spec.graph.node(column)
     # A label may take the name of one of the several columns that it reads.
-    if any(label.name == node and len(columns_in(label.condition)) > 1 for label in spec.indicators):
+    if any(each.name == node and len(each.columns) > 1 for each in (*spec.indicators, *spec.attributes)):
         return None
     return node
 

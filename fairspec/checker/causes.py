@@ -40,7 +40,7 @@ class Causes:
         variables = self._variables(stated)
         in_each_bin = any(reads_bins(claim) for each in stated for claim in each.group_claims)
         # People in one bin still differ in the number itself, so holding the bin fixed blocks no path.
-        binned = {each.name for each in (*self._spec.scores, *filter(_is_binned, self._spec.attributes))}
+        binned = {each.name for each in (*self._spec.scores, *filter(_is_binned, self._spec.dividers))}
         never_given = [node for node, names in variables.items() if binned.issuperset(names)]
         facts = list(self._cancellations(variables, in_each_bin))
         for target, others, given in separations(self._graph, self._kept, list(variables), never_given):
@@ -67,7 +67,9 @@ class Causes:
         for each in stated:
             used.update(each.given, *each.across)
             used.update(*map(picked_by, each.expressions))
-        scores = dict.fromkeys(each.subject.score.name for each in stated if each.subject.score and names_score(each))
+        # What the graph says of everyone need not hold among those who passed a stage.
+        read = (each.subject.score for each in stated if names_score(each))
+        scores = dict.fromkeys(score.name for score in read if score and not score.among)
         variables: dict[str, list[str]] = {}
         for name in (*sorted(used), *(each.name for each in spec.indicators), *scores):
             if (node := self._graph.node(name)) and node not in self._kept.fixed:
@@ -99,7 +101,7 @@ class Causes:
 
     def compares(self, subject: Subject, attribute: str) -> bool:
         """Whether the graph alone gives every group of `attribute` the same treatment."""
-        target = subject.treatment
+        target = None if subject.among else subject.treatment
         ends = self._graph.node(attribute), self._graph.node(target.name) if target else None
         return bool(ends[0] and ends[1] and ends[0] != ends[1] and self._kept.is_separated([ends[0]], [ends[1]]))
 
@@ -144,4 +146,5 @@ class Causes:
 
 
 def _is_binned(attribute: Attribute) -> bool:
-    return any(isinstance(test, Ordered) for group in attribute.groups for test in group.tests or ())
+    is_derived = bool(attribute.period or attribute.conditions)
+    return is_derived or any(isinstance(test, Ordered) for group in attribute.groups for test in group.tests or ())

@@ -12,8 +12,9 @@ from fairspec.catalog.expression import Amount
 from fairspec.checker.questions import why_data_only
 from fairspec.diagnostics import FairspecError, diagnose
 from fairspec.diagnostics.wording import exact, listing
+from fairspec.model.conditions import Top, columns_in, tests_in
 from fairspec.model.spec import WITNESS_WEIGHT, Requirement, Spec
-from fairspec.model.values import Value, value_of
+from fairspec.model.values import Value, fold, value_of
 from fairspec.model.variables import Bin
 from fairspec.solve.population import Population
 from fairspec.solve.witness import Crowd, table_about
@@ -27,6 +28,9 @@ MOST_ROWS = 1_000_000
 
 
 def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[Event, Crowd]]) -> str:
+    if ranked := next((each for each in spec.decisions if any(isinstance(t, Top) for t in tests_in(each.own))), None):
+        message = "a witness cannot be written as rows for a decision that ranks them"
+        raise FairspecError(diagnose("limit", message, ranked.span, help="read it in `--format json`"))
     finder = RowFinder(spec)
     rows, written = [], []
     for event, crowd in sorted(people, key=_in_order):
@@ -38,7 +42,7 @@ def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[
                 raise FairspecError(diagnose("limit", message, path=spec.path, help="read it in `--format json`"))
             written.append((event, Crowd(crowd.scope, mass, {name: mass * each for name, each in scores.items()})))
             rows.append(([_cell_text(row[column]) for column in finder.columns], mass))
-    for subject in spec.subjects:
+    for subject in spec.judged_subjects:
         _refuse_if_broken(*(table_about(subject, spec, dimensions, each) for each in (people, written)))
     table = table_about(spec.subjects[0], spec, dimensions, people)
     least = spec.min_group.size if spec.min_group and not spec.min_group.is_share else 0
@@ -51,12 +55,18 @@ def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[
             raise FairspecError(diagnose("limit", message, path=spec.path, help="read it in `--format json`"))
         rows *= ceil(least)
 
-    extra = [each.column for each in spec.continuous_outcomes]
+    extra = {each.column: "0" for each in spec.continuous_outcomes} | {each.column: "1" for each in spec.ranks}
+    extra = {column: text for column, text in extra.items() if fold(column) not in finder.columns}
+    counted = {fold(column) for each in spec.decisions if each.is_counted for column in columns_in(each.own)}
     header = [*finder.columns.values(), *extra, spec.weight.column if spec.weight else WITNESS_WEIGHT]
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, header))
-    writer.writerows([*values, *("0" for _ in extra), exact(weight * everyone)] for values, weight in rows)
+    for values, weight in rows:
+        size, cells = exact(weight * everyone), zip(finder.columns, values, strict=True)
+        writer.writerow(
+            [*(size if name in counted and text == "1" else text for name, text in cells), *extra.values(), size]
+        )
     return output.getvalue()
 
 

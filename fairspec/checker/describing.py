@@ -20,6 +20,8 @@ def demand_words(requirement: Requirement) -> str:
     else:
         words = listing(f"equal {name}" for name in names)
     strata = [*requirement.given, *(["score bin"] if first.in_each_bin else [])]
+    words += " of everyone's" if first.versus_everyone and first.tolerance else ""
+    words += f" on {', '.join(each.name for each in requirement.unsaid)}" if requirement.unsaid else ""
     return words + (f" in each {listing(strata)}" if strata else "")
 
 
@@ -34,8 +36,8 @@ def _ceiling_words(requirement: Requirement) -> str:
 def line_words(requirements: list[Requirement], home: str, last: str = "and") -> str:
     """`lines 4 and 5`. If any is not in `home`, each file is named: `line 6 of a.fair and line 6 of this file`."""
     by_file: dict[str, list[str]] = {}
-    for requirement in requirements:
-        by_file.setdefault(requirement.span.path, []).append(str(requirement.span.line))
+    for span in dict.fromkeys(each.span for each in requirements):
+        by_file.setdefault(span.path, []).append(str(span.line))
     phrases = []
     for path, lines in by_file.items():
         where = "" if by_file.keys() == {home} else f" of {'this file' if path == home else path}"

@@ -42,7 +42,9 @@ def proportions(fact: Fact, population: Population) -> list[Proportional]:
     """In each stratum, each value of the target takes the same share of every group."""
     spec = population.spec
     score = next((each for each in spec.scores if each.name == fact.target), None)
-    subject = next(each for each in spec.subjects if not score or each.score == score)
+    subject = next(
+        (each for each in spec.subjects if score in (None, each.score) and not each.among), Subject(score=score)
+    )
     strata: dict[Scope, list[Scope]] = defaultdict(list)
     for scope in population.scopes(name for name in (*fact.others, *fact.given) if name in spec.named_values):
         strata[projected(scope, fact.given)].append(scope)
@@ -56,8 +58,12 @@ def proportions(fact: Fact, population: Population) -> list[Proportional]:
 
 def _values_of(variables: tuple[str, ...], spec: Spec) -> list[dict[str, str]]:
     """Each way in which the outcomes and decisions among `variables` can fall."""
-    names = [name for name in variables if name not in spec.named_values]
-    return [dict(zip(names, values, strict=True)) for values in product((YES, NO), repeat=len(names))]
+    classes: dict[str, list[str]] = defaultdict(list)
+    declared = {each.name: each.variable for each in spec.indicators}
+    for name in (name for name in variables if name not in spec.named_values):
+        classes[declared[name]].append(name)
+    ways = ([*({name: YES} for name in names), dict.fromkeys(names, NO)] for names in classes.values())
+    return [{name: value for way in chosen for name, value in way.items()} for chosen in product(*ways)]
 
 
 _Parts = Iterator[tuple[Sequence[Expression], str | None]]
@@ -85,7 +91,7 @@ def _parts(fact: Fact, wholes: list[Total], population: Population) -> _Parts:
 def as_parities(demands: list[Proportional], spec: Spec) -> list[Alike]:
     """The demands that amount to parity of a metric, wherever that metric is defined."""
     metrics: dict[tuple[Expression, Expression], tuple[Subject, Parity]] = {}
-    for subject, metric in product(spec.subjects, METRICS.values()):
+    for subject, metric in product(spec.judged_subjects, METRICS.values()):
         match metric.formula:
             case Operation("/", Total(quantity, part), Total("mass", whole)):
                 pair = Total(quantity, subject.bound(part)), Total("mass", subject.bound(whole))

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
+from fairspec.catalog.expression import Number
 from fairspec.checker.facts import Fact
 from fairspec.checker.questions import Questions, why_data_only
 from fairspec.checker.report import Skipped
+from fairspec.checker.tiers import SELECTION_RATE
 from fairspec.diagnostics import Diagnostic, Span, SpecError, diagnose
-from fairspec.model.claims import Counterfactual, Unawareness
+from fairspec.model.claims import Bound, Counterfactual, Unawareness
+from fairspec.model.conditions import Top
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.variables import Subject
 from fairspec.solve.budget import Budget
@@ -44,6 +47,7 @@ def premises_of(spec: Spec) -> Premises:
                 found.skipped.append(_skipped(each.span, each.text, reason))
             else:
                 kept.append(each)
+    found.assumptions.extend(_of_tops(spec))
     if causes:
         found.facts.extend(causes.facts([*found.assumptions, *found.requirements]))
         for unused in causes.unused_equations():
@@ -76,6 +80,15 @@ def _of_worldviews(spec: Spec, causes: "Causes | None") -> Iterator[Fact]:
         if not (causes and causes.is_skewed_by_where(outcome.name, name)):
             text = f"`wysiwyg + wae` makes the outcome independent of `{name}`"
             yield Fact(outcome.name, (name,), (), False, (worldview.span,), text, "equal groups, measured faithfully")
+
+
+def _of_tops(spec: Spec) -> Iterator[Requirement]:
+    """The top tenth is at least a tenth of everyone. Ties can make it more, and a `where` can make it anything."""
+    for decision in spec.decisions if not spec.filters else ():
+        if isinstance(top := decision.own, Top) and top.is_share:
+            subject = next(each for each in spec.subjects if each.decision == decision)
+            at_least = Bound(SELECTION_RATE, ">=", Number(top.size))
+            yield Requirement(decision.span, decision.span.first_line.strip(), subject, (at_least,), ((),))
 
 
 def _settle_on_graph(requirement: Requirement, causes: "Causes", found: Premises) -> None:

@@ -48,9 +48,13 @@ class UnsettledError(Exception):
 
 def why_data_only(requirement: Requirement) -> str | None:
     """Why a table of shares cannot settle `requirement`, if it cannot."""
+    if requirement.subjects[1:]:
+        return "it compares what two decisions did to the same people, which only `eval` has"
     if not requirement.group_claims:
         return "it is about individual rows, which only `eval` has"
     for claim in requirement.group_claims:
+        if "rank" in needs(claim.expression):
+            return "its metric depends on each person's rank, which only `eval` has"
         if needs_data(claim.expression):
             return "its metric depends on individual scores, which only `eval` has"
         power = degree(claim.expression)
@@ -245,7 +249,10 @@ class Questions:
                     demands += [InEach(requirement.subject, claim, tuple(scopes))] if scopes else []
                     continue
                 for groups in (groups for groups in strata.values() if len(groups) > 1):
-                    reference = self.spec.reference_of(groups[0], grouping) if claim.versus_reference else None
+                    reference = self.spec.compared_with(claim, groups[0], grouping)
+                    if claim.versus_everyone and reference is not None:
+                        demands.append(Alike(requirement.subject, claim, (*groups, reference), reference))
+                        continue
                     if reference is not None and reference not in groups:
                         message = f"the reference group, {scope_words(reference)}, is empty or too small to be judged"
                         advice = "choose another reference group, or compare all groups with each other"

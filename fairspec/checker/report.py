@@ -28,6 +28,8 @@ class WitnessGroup(Record):
     """Exact shares of everyone, as fractions. A cell is null where the spec has no outcome or no decision."""
 
     group: dict[str, str]
+    on: tuple[str, ...] = ()
+    """The decision, score or outcome that these are about, where the spec has a choice."""
     n: str
     tp: str | None = None
     fp: str | None = None
@@ -41,6 +43,7 @@ class WitnessFigures(Record):
     """The witness's figures for a group that a requirement ranges over."""
 
     group: dict[str, str]
+    on: tuple[str, ...] = ()
     share: float
     metrics: dict[str, float | None]
 

@@ -19,6 +19,7 @@ from fairspec.language.settings import apply_waivers
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Spec
 from fairspec.solve.budget import OutOfTimeError
+from fairspec.table.funnels import compounding
 
 
 def check(spec: Spec, timeout: float = DEFAULT_TIMEOUT, round_witness: bool = True) -> Findings:
@@ -67,11 +68,12 @@ def report_of(found: Findings, is_complete: bool = True) -> FileReport:
     if witness := found.witness:
         replay(witness, found.questions, premises.requirements, "useful" if found.is_satisfiable else "any")
     diagnostics = [*(diagnostic for _, diagnostic in premises.broken), *premises.undecided]
-    diagnostics += [*found.diagnostics, *misspelt_nodes(spec), *missing_worldview(spec)]
+    diagnostics += [*found.diagnostics, *misspelt_nodes(spec), *missing_worldview(spec), *compounding(spec)]
+    diagnostics = list(dict.fromkeys(diagnostics))  # Each decision that a line is about may give the same one.
     looked_for = []
     if found.is_satisfiable and is_complete and not found.unfinished:
         looked_for = [rule.name for rule in (*ABOUT_VERDICTS, *ABOUT_WORLDVIEWS)]
-    if spec.decisions and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.claims):
+    if spec.decisions and any(isinstance(claim, Parity) for each in spec.requirements for claim in each.compared):
         looked_for = [name for name in looked_for if name != "degenerate"]  # Data may still draw it.
     return FileReport(
         path=spec.path,

@@ -30,8 +30,8 @@ class Scale(NamedTuple):
         return [Bound(self.lower, ">", low), Bound(self.upper, "<", high), *ordered]
 
     def plausible(self) -> list[Bound]:
-        if self.extent is None:
-            return []
+        if self.extent is None or (self.subject.decision and self.subject.decision.class_of):
+            return []  # Among many classes, some must be rare.
         low, high = self.extent
         width = high - low
         lift = [Bound(self.lower + Number(_LIFT * width), "<=", self.upper)]

@@ -93,7 +93,7 @@ def _large_enough(questions: Questions, requirements: Sequence[Requirement]) -> 
 
 
 def witness_groups(witness: Witness) -> tuple[WitnessGroup, ...]:
-    return tuple(each for subject in witness.spec.subjects for each in _groups_about(subject, witness))
+    return tuple(each for subject in witness.spec.judged_subjects for each in _groups_about(subject, witness))
 
 
 def _groups_about(subject: Subject, witness: Witness) -> tuple[WitnessGroup, ...]:
@@ -103,6 +103,7 @@ def _groups_about(subject: Subject, witness: Witness) -> tuple[WitnessGroup, ...
     return tuple(
         WitnessGroup(
             group=dict(scope),
+            on=table.spec.on(subject),
             n=str(table.size(scope)),
             **{name: str(table.value(total, scope)) for name, total in cells.items()},
         )
@@ -132,6 +133,7 @@ def _figures(table: CellTable, questions: Questions, requirements: Sequence[Requ
     return tuple(
         WitnessFigures(
             group=dict(scope),
+            on=table.spec.on(table.subject),
             share=float(table.size(scope)),
             metrics={name: _as_float(table.value(metric, scope)) for name, metric in distinct.items()},
         )

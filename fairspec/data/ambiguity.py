@@ -5,16 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from fairspec.catalog.events import NO
 from fairspec.catalog.expression import Number, needs
 from fairspec.data.classify import Classifier
+from fairspec.data.ledger import Classified
 from fairspec.data.refusals import both_readings
-from fairspec.data.relation import Relation
+from fairspec.data.relation import Relation, places_of
 from fairspec.data.spelling import Marks
 from fairspec.data.tally import SOME_FIGURE, SOME_WORD, Tally, text_of
 from fairspec.diagnostics import Diagnostic, Span, diagnose
-from fairspec.diagnostics.wording import code_listing, exact
+from fairspec.diagnostics.wording import code_listing, exact, people
 from fairspec.model.claims import Bound, Individual, Parity, Sensitivity
-from fairspec.model.conditions import OneOf, columns_in, one_of, tests_in
+from fairspec.model.conditions import OneOf, Truth, columns_in, one_of, tests_in
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, backticked, fold, quoted, shortenings, value_of
 from fairspec.model.variables import Score
@@ -40,8 +42,8 @@ def ambiguous_values(
     dimensions = {spec.column_of(each): each for each in classifier.plan.dimensions}
     for name, values in classifier.columns.items():
         named = {value: span for value, span in spec.named_in(name).items() if value not in spec.missing_in(name)}
-        attribute = spec.attribute(dimensions.get(name, ""))
-        is_unlisted = name in dimensions and not (attribute and attribute.groups)
+        attribute = spec.divider(dimensions.get(name, ""))
+        is_unlisted = name in dimensions and not (attribute and (attribute.groups or attribute.period))
         if not (named or is_unlisted) or values.is_yes_or_no:
             continue
         others = [at for at, each in enumerate(spec.filters) if name not in columns_in(each.condition)]
@@ -54,6 +56,45 @@ def ambiguous_values(
         if is_unlisted and not found:
             found += _split_groups(name, unnamed, classifier.plan.columns[name].span, attribute is not None)
         yield from found[:_MOST_SHOWN]
+
+
+def outside_stages(classifier: Classifier, kept: Sequence[Classified]) -> Iterator[Diagnostic]:
+    """Only for a column of yes and no. A threshold may well be met by someone who never came to it."""
+    for decision in classifier.spec.decisions:
+        if not (decision.stage and isinstance(decision.own, Truth)) or decision.is_counted:
+            continue
+        column, stage = decision.own.column, decision.stage.name
+        outside = [each for each in kept if each.placed.values[stage] == NO]
+        values = ((each, classifier.columns[column].present.get(each.tally.texts[column] or "")) for each in outside)
+        if mass := sum(each.placed.mass for each, value in values if value and value.truth):
+            yield diagnose(
+                "outside-stage",
+                f"`{column}` is yes for {people(mass)} for whom `{stage}` is no",
+                decision.span,
+                why="they would be left out of this stage, so a way round the earlier one would go unseen",
+                help=[
+                    f"if they did pass it, widen the condition of `{stage}`; if the stages are apart, drop `among`",
+                    'if their yes means nothing, add `allow outside-stage because "..."`',
+                ],
+            )
+
+
+def values_that_name_columns(classifier: Classifier, names: Sequence[str]) -> Iterator[Diagnostic]:
+    """`pred == y` compares with the word y, which is a yes. That is seldom meant where there is a column `y`."""
+    for statement in classifier.spec.conditions:
+        for test in tests_in(statement.condition):
+            if not isinstance(test, OneOf) or test.levels or len(test.values) > 1:
+                continue
+            (value,), held = test.values, classifier.columns[test.column].present.values()
+            is_column = value.number is None and fold(value.text) != fold(test.column) and places_of(value.text, names)
+            if is_column and value not in held:
+                advice = [
+                    f"to compare the two columns, put it in backticks: {backticked(test.column)} == `{value.text}`"
+                ]
+                if value.truth is not None:
+                    advice.append(f"if you mean a {'yes' if value.truth else 'no'}, write `{int(value.truth)}`")
+                message = f"`{value.text}` is read as a value here, and the data has a column of that name"
+                yield diagnose(RULE, message, statement.span, help=advice)
 
 
 def _squashed(value: Value) -> str:

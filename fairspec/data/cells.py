@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
-from fairspec.catalog.events import BIN, Cell
-from fairspec.catalog.expression import Amount
+from fairspec.catalog.events import BIN, NO, Cell
+from fairspec.catalog.expression import Amount, Quantity
 from fairspec.data.classify import Classifier
 from fairspec.data.ledger import Classified
 from fairspec.data.plan import Measure, Plan
 from fairspec.data.query import ColumnReading
 from fairspec.data.relation import PassedOver, Relation
 from fairspec.data.spelling import Spelling
+from fairspec.data.summing import SERIES, QuantityPair, Wanted
 from fairspec.diagnostics import Diagnostic
 from fairspec.model.spec import Spec
 from fairspec.model.variables import Subject
@@ -42,13 +43,18 @@ class Census:
 
 def tables_of(spec: Spec, plan: Plan, entries: Sequence[Classified]) -> dict[Subject, CountedTable]:
     """A table for each subject, whose cells have only its own variables. Joining them all would multiply the cells."""
-    places = {subject: place for place, measure in enumerate(plan.measures) for subject in measure.subjects}
-    return {subject: _table(spec, subject, plan, places[subject], entries) for subject in spec.subjects}
+    return {subject: _table(spec, subject, plan, entries) for subject in spec.subjects}
 
 
-def _table(spec: Spec, subject: Subject, plan: Plan, place: int, entries: Sequence[Classified]) -> CountedTable:
-    """`place` is that of the subject's measure."""
+def is_among(subject: Subject, entry: Classified) -> bool:
+    """A row that a `where` could not judge may not say whether it is."""
+    return all(entry.placed.values[stage] != NO for stage in subject.among.values)
+
+
+def _table(spec: Spec, subject: Subject, plan: Plan, entries: Sequence[Classified]) -> CountedTable:
+    place, *series = (place for place, measure in enumerate(plan.measures) if subject in measure.subjects)
     variables = (*plan.dimensions, *subject.roles, BIN)
+    entries = [each for each in entries if is_among(subject, each)] if subject.among else entries
     kept: dict[tuple[str | None, ...], list[Classified]] = defaultdict(list)
     undecided: dict[Cell, tuple[Amount, int]] = {}
     for each in entries:
@@ -63,15 +69,18 @@ def _table(spec: Spec, subject: Subject, plan: Plan, place: int, entries: Sequen
     members = {Cell(dict(zip(variables, values, strict=True))): kept[values] for values in sorted(kept, key=repr)}
 
     wanted = plan.measures[place].wanted
-    read = wanted.reader()
-    rows, sums, moments = {}, {}, {}
-    for cell, (first, *others) in members.items():
-        rows[cell], (sums[cell], moments[cell]) = first.tally.rows, read(first.placed.measured[place].sums)
-        for each in others:
-            more_sums, more_moments = read(each.placed.measured[place].sums)
-            rows[cell] += each.tally.rows
-            _add(sums[cell], more_sums)
-            _add(moments[cell], more_moments)
+    rows = {cell: sum([each.tally.rows for each in own]) for cell, own in members.items()}
+    sums, moments = _added_up(members, wanted, place)
+    for other in series:
+        quantity = plan.measures[other].series
+        names: dict[Quantity, Quantity | None] = {"mass": "mass", "score": quantity, "squared_score": SERIES[quantity]}
+        more_sums, more_moments = _added_up(members, plan.measures[other].wanted, other)
+        for cell in members:
+            sums[cell] |= {name: amount for key, amount in more_sums[cell].items() if (name := names[key])}
+            for (first, second), amount in more_moments[cell].items():
+                if (one := names[first]) and (another := names[second]):
+                    moments[cell][one, another] = amount
+
     scored = {cell: each for cell, each in members.items() if BIN in cell.values}
     ranks = _ranks(subject, plan.measures[place], place, scored) if wanted.has_ranks else None
     if ranks and "above_median" in wanted.quantities and any(sums[cell]["mass"] for cell in scored):
@@ -82,6 +91,20 @@ def _table(spec: Spec, subject: Subject, plan: Plan, place: int, entries: Sequen
             own = moments[cell]
             own["mass", "above_median"] = own["above_median", "mass"] = own["above_median", "above_median"] = above
     return CountedTable(spec, subject, plan.dimensions, sums, rows, moments, ranks, undecided)
+
+
+def _added_up(
+    members: Members, wanted: Wanted, place: int
+) -> tuple[dict[Cell, dict[Quantity, Amount]], dict[Cell, dict[QuantityPair, Amount]]]:
+    """Each cell's sums and moments, of the measure at `place`."""
+    read, sums, moments = wanted.reader(), {}, {}
+    for cell, (first, *others) in members.items():
+        sums[cell], moments[cell] = read(first.placed.measured[place].sums)
+        for each in others:
+            more_sums, more_moments = read(each.placed.measured[place].sums)
+            _add(sums[cell], more_sums)
+            _add(moments[cell], more_moments)
+    return sums, moments
 
 
 def _add(total: dict[Key, Amount], part: dict[Key, Amount]) -> None:

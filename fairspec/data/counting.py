@@ -9,11 +9,12 @@ from fairspec.catalog.expression import totals_in
 from fairspec.data import ambiguity, totals
 from fairspec.data.ambiguity import unused_counts
 from fairspec.data.cells import Census, tables_of
-from fairspec.data.classify import Classifier, NonconformingError, Placed
+from fairspec.data.classify import Classifier, NonconformingError, Placed, split_by_counts
 from fairspec.data.ledger import Classified, Ledger, ledger_of
 from fairspec.data.limits import MAX_GROUPS, SMALL_TABLE
+from fairspec.data.margins import overlapping_rows
 from fairspec.data.options import ReadOptions
-from fairspec.data.plan import Plan, plan_for
+from fairspec.data.plan import Plan, counted_decisions, plan_for
 from fairspec.data.query import ColumnReading
 from fairspec.data.refusals import faults_in, missing_column
 from fairspec.data.relation import Origin, PassedOver, Relation, places_of
@@ -22,6 +23,7 @@ from fairspec.data.spelling import Spelling, settled
 from fairspec.data.tally import Tallies, Tally, tallies
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.wording import counted
+from fairspec.model.conditions import Top
 from fairspec.model.spec import WITNESS_WEIGHT, Spec
 from fairspec.model.values import Value, canonical, value_of
 from fairspec.model.variables import Subject
@@ -88,39 +90,67 @@ def count(
 
 
 def _census(spec: Spec, plan: Plan, relation: Relation, spelling: Spelling, needs_score: bool) -> Census:
-    reading, found = _read(plan, relation, spelling)
-    people, passed_over, doubts, path = found.each, [], [], relation.path
-    if reading.closely:
-        sorter = totals.Sorter(spec, plan, relation, people)
-        people, passed_over, doubts = sorter.people, sorter.passed_over, sorter.doubts
-        _refuse_unless_waived(spec, doubts)
-    classifier = Classifier(spec, plan, people, needs_score)
+    (reading, found), path = _read(plan, relation, spelling), relation.path
+    while True:
+        whole, passed_over, doubts = found.each, [], []
+        if reading.closely:
+            sorter = totals.Sorter(spec, plan, relation, whole)
+            whole, passed_over, doubts = sorter.people, sorter.passed_over, sorter.doubts
+            _refuse_unless_waived(spec, doubts)
+        people = [part for tally in whole for part in split_by_counts(tally, spec, plan)]
+        classifier = Classifier(spec, plan, [*whole, *people] if counted_decisions(spec) else people, needs_score)
+        # SQL ranks the rows before Python has said which of them compete, so it may have to rank them again.
+        unranked = _unranked(classifier, found.each, people)
+        if unranked == reading.unranked:
+            break
+        reading = reading._replace(unranked=unranked)
+        found = tallies(plan, relation, reading)
     if misread := list(ambiguity.misread_percentages(classifier, found.marks, path)):
         raise DataError(*misread)
     try:
         filtered = [(tally, classifier.filtered(tally)) for tally in people]
+        for tally in whole if counted_decisions(spec) else ():
+            if all(classifier.filtered(tally)):
+                classifier.place(tally)  # Its parts would hide a stage that is larger than the one before.
         _refuse_identifiers(classifier, [tally for tally, results in filtered if all(results)], path)
         doubts += ambiguity.ambiguous_values(classifier, filtered)
+        doubts += ambiguity.values_that_name_columns(classifier, relation.names)
         _refuse_unless_waived(spec, doubts)
         placed = [
             (classifier.place if all(results) else classifier.place_roughly)(tally) for tally, results in filtered
         ]
     except NonconformingError:
         ids = {tally.class_id for tally in people}
-        numbered = people if reading.closely else tallies(plan, relation, reading, numbered=True).each
+        numbered = whole if reading.closely else tallies(plan, relation, reading, numbered=True).each
         raise DataError(*faults_in((each for each in numbered if each.class_id in ids), classifier, path)) from None
     entries = list(_entries(classifier, filtered, placed))
     kept = [each for each in entries if all(each.filtered)]
     if not any(each.placed.mass for each in kept):
-        raise _no_rows(spec, sum(tally.rows for tally in people), bool(kept), path)
+        raise _no_rows(spec, sum(tally.rows for tally in whole), bool(kept), path)
     strays = ambiguity.words_among_figures(classifier, [each.tally for each in kept], path)
     if faults := [*strays, *ambiguity.values_never_seen(classifier, path)]:
         raise DataError(*faults)
+    doubts += ambiguity.outside_stages(classifier, kept)
+    _refuse_unless_waived(spec, doubts)
     if plan.weight is None and plan.dimensions and sum(tally.rows for tally in found.each) <= SMALL_TABLE:
         doubts += unused_counts(relation, {place for places in reading.own.values() for place in places})
         _refuse_unless_waived(spec, doubts)
+    if plan.has_counts and sum(tally.rows for tally in found.each) <= SMALL_TABLE:
+        doubts += overlapping_rows(spec, plan, kept, relation)
+        _refuse_unless_waived(spec, doubts)
     classes = dict.fromkeys((tally.class_id for tally in found.each), False) | {e.tally.class_id: True for e in kept}
     return Census(relation, reading, spelling, classifier, entries, classes, passed_over, doubts)
+
+
+def _unranked(classifier: Classifier, found: Sequence[Tally], people: Sequence[Tally]) -> dict[Top, set[int]]:
+    """Totals and notes take no place in a list, and nor do those who are outside it."""
+    ids, unranked = {tally.class_id for tally in people}, {}
+    for top in classifier.plan.tops:
+        if own := {
+            each.tops[top][1] for each in found if each.class_id not in ids or classifier.takes_no_place(top, each)
+        }:
+            unranked[top] = own
+    return unranked
 
 
 def _read(plan: Plan, relation: Relation, spelling: Spelling) -> tuple[ColumnReading, Tallies]:
@@ -154,9 +184,9 @@ def _refuse_unless_waived(spec: Spec, doubts: Sequence[Diagnostic]) -> None:
 def _refuse_identifiers(classifier: Classifier, kept: Sequence[Tally], path: str | None) -> None:
     spec = classifier.spec
     for dimension in classifier.plan.dimensions:
-        column, attribute = classifier.plan.columns[spec.column_of(dimension)], spec.attribute(dimension)
+        column, attribute = classifier.plan.columns[spec.column_of(dimension)], spec.divider(dimension)
         present = classifier.columns[column.name].present
-        if len(present) <= MAX_GROUPS or (attribute and attribute.groups):
+        if len(present) <= MAX_GROUPS or (attribute and (attribute.groups or attribute.period)):
             continue
         if len({present.get(tally.texts[column.name] or "") for tally in kept} - {None}) > MAX_GROUPS:
             message = f"column `{column.name}` has more than {MAX_GROUPS:,} values, too many to be groups"

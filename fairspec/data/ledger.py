@@ -11,7 +11,7 @@ from fairspec.data.classify import Classifier, Placed
 from fairspec.data.relation import Origin
 from fairspec.data.tally import Tally, day_of
 from fairspec.diagnostics import Record
-from fairspec.model.conditions import Ordered, columns_in
+from fairspec.model.conditions import Ordered, Top, columns_in
 from fairspec.model.spec import Filter
 from fairspec.model.values import Value, canonical, value_of
 from fairspec.model.variables import Attribute, ContinuousOutcome, Indicator
@@ -74,6 +74,10 @@ class Side(Count):
 
     of: Literal["outcome", "decision"]
     name: str
+    among: str | None = None
+    """The stage outside which nobody has this decision."""
+    class_of: tuple[str, str] | None = None
+    """For a class: the name that was declared, and the class."""
     is_yes: bool
     held: tuple[Held, ...]
 
@@ -124,14 +128,24 @@ def ledger_of(classifier: Classifier, entries: Sequence[Classified], origins: It
         kept=_count(kept),
         lacking=(*keeper.undecided(undecided), *keeper.lacking(kept)),
         sides=tuple(keeper.sides(kept)),
-        bands=tuple(band for attribute in classifier.spec.attributes for band in keeper.bands(attribute, kept)),
+        bands=tuple(
+            band
+            for attribute in classifier.spec.dividers
+            if attribute.name in classifier.plan.dimensions
+            for band in keeper.bands(attribute, kept)
+        ),
     )
 
 
 def _count(entries: Sequence[Classified]) -> Count:
+    """The parts of a row of counts are one row."""
     people: Amount = sum([each.placed.mass for each in entries])
     shown = int(people) if people.denominator == 1 else approximate(people)
-    return Count(people=shown, rows=sum([each.tally.rows for each in entries]))
+    return Count(people=shown, rows=sum({each.tally.class_id: each.tally.rows for each in entries}.values()))
+
+
+def _among(stage: str | None, entries: Sequence[Classified]) -> Sequence[Classified]:
+    return [each for each in entries if each.placed.values[stage] == YES] if stage else entries
 
 
 class _Keeper:
@@ -142,8 +156,8 @@ class _Keeper:
 
     def dropped(self, where: Filter, entries: Sequence[Classified]) -> Dropped:
         spec, read = self._spec, columns_in(where.condition)
-        needed = {each.name: [each.column] for each in spec.attributes}
-        needed |= {each.name: each.columns for each in self._outcomes}
+        needed = {each.name: each.columns for each in spec.attributes}
+        needed |= {each.variable: each.columns for each in self._outcomes}
         lacking = [
             name
             for name, columns in needed.items()
@@ -176,17 +190,19 @@ class _Keeper:
         ungrouped = [each for each in kept if None in each.groups]
         for place, dimension in enumerate(dimensions):
             lacking = [each for each in ungrouped if each.groups[place] is None]
-            yield from self._left_out(lacking, [spec.column_of(dimension)], "groups")
+            yield from self._left_out(
+                lacking, divider.columns if (divider := spec.divider(dimension)) else [dimension], "groups"
+            )
         groupings = [grouping for each in (*spec.requirements, *spec.reports) for grouping in each.across]  # type: ignore[attr-defined]
         for grouping in {frozenset(each): each for each in groupings if len(each) > 1}.values():
             places = [dimensions.index(name) for name in grouping]
             lacking = [each for each in ungrouped if any(each.groups[place] is None for place in places)]
             yield from self._left_out(lacking, list(map(spec.column_of, grouping)), "intersections")
-        for outcome in self._outcomes:
+        for outcome in {each.variable: each for each in self._outcomes}.values():
             lacking = [each for each in kept if each.placed.values[outcome.name] is None]
             yield from self._left_out(lacking, outcome.columns, "outcomes")
         for score, place in {each.score: at for at, each in enumerate(self._plan.measures) if each.score}.items():
-            lacking = [each for each in kept if each.placed.measured[place].bin is None]
+            lacking = [each for each in _among(score.among, kept) if each.placed.measured[place].bin is None]
             yield from self._left_out(lacking, [score.column], "scores")
 
     def _left_out(self, entries: Sequence[Classified], columns: Sequence[str], of: str) -> Iterator[LeftOut]:
@@ -214,11 +230,20 @@ class _Keeper:
         return members
 
     def sides(self, kept: Sequence[Classified]) -> Iterator[Side]:
+        counted = {columns_in(each.own)[0] for each in self._spec.decisions if each.is_counted}
         for indicator, value in product(self._spec.indicators, (YES, NO)):
-            members = [each for each in kept if each.placed.values[indicator.name] == value]
-            held = tuple(self._held(column, members) for column in indicator.columns)
-            of = "decision" if indicator in self._spec.decisions else "outcome"
-            yield Side(**dict(_count(members)), of=of, name=indicator.name, is_yes=value == YES, held=held)  # type: ignore[arg-type]
+            members = [each for each in _among(indicator.among, kept) if each.placed.values[indicator.name] == value]
+            read = [indicator.own.column] if isinstance(indicator.own, Top) else columns_in(indicator.own)
+            held = tuple(self._held(column, members) for column in read if column not in counted)
+            yield Side(
+                **dict(_count(members)),
+                of="decision" if indicator in self._spec.decisions else "outcome",
+                name=indicator.name,
+                among=indicator.among,
+                class_of=indicator.class_of,
+                is_yes=value == YES,
+                held=held,
+            )
 
     def bands(self, attribute: Attribute, kept: Sequence[Classified]) -> Iterator[Band]:
         wide = [

@@ -19,6 +19,7 @@ from fairspec.data.variables import of_numbers
 from fairspec.diagnostics import DataError, diagnose
 from fairspec.model.missing import missing_rule
 from fairspec.model.values import value_of
+from fairspec.model.variables import Indicator
 from fairspec.table.ranks import Floats
 
 
@@ -84,9 +85,9 @@ def list_people(census: Census, wanted: Sequence[str]) -> People:
         if not all(columns[name].equals(column(name, twin)) for twin in twins):
             message = f"two columns are called `{name}`, and they disagree"
             raise DataError(diagnose("twin-columns", message, help="rename or remove one", path=relation.path))
-    values = {each.name: by_class(partial(_as_number, each.name)) for each in spec.indicators}
+    values = {each.name: by_class(partial(_as_number, each)) for each in spec.indicators}
     for place, measure in enumerate(plan.measures):
-        if measure.score:
+        if measure.score and measure.series == "score":
             values[measure.score.name] = amount(measure.factors[1], partial(_score_of, place))
     return People(
         pd.DataFrame(columns, index=pd.RangeIndex(len(row)), copy=False),
@@ -98,8 +99,9 @@ def list_people(census: Census, wanted: Sequence[str]) -> People:
     )
 
 
-def _as_number(indicator: str, placed: Placed) -> int | None:
-    return {YES: 1, NO: 0, None: None}[placed.values[indicator]]
+def _as_number(indicator: Indicator, placed: Placed) -> int | None:
+    is_decided = indicator.among is None or placed.values[indicator.among] == YES
+    return {YES: 1, NO: 0, None: None}[placed.values[indicator.name]] if is_decided else None
 
 
 def _score_of(place: int, placed: Placed) -> Amount | None:

@@ -8,14 +8,14 @@ from functools import cached_property
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.expression import picked_by
-from fairspec.data.summing import Wanted, wanted_by
+from fairspec.catalog.expression import Quantity, picked_by
+from fairspec.data.summing import SERIES, Wanted, wanted_by
 from fairspec.diagnostics import Span
-from fairspec.model.conditions import ColumnPair, InGroups, IsMissing, OneOf, Ordered, Test, tests_in
+from fairspec.model.conditions import ColumnPair, InGroups, IsMissing, OneOf, Ordered, Test, Top, columns_in, tests_in
 from fairspec.model.missing import MissingRule, missing_rule
 from fairspec.model.spec import Report, Requirement, Spec
 from fairspec.model.values import Value
-from fairspec.model.variables import ContinuousOutcome, Score, Subject
+from fairspec.model.variables import ContinuousOutcome, Indicator, Score, Subject
 
 
 @dataclass
@@ -33,10 +33,11 @@ class Column:
     named: list[Value] = field(default_factory=list)
     limits: list[Value] = field(default_factory=list)
     edges: list[Fraction] = field(default_factory=list)
+    periods: list[str] = field(default_factory=list)
 
     @property
     def dated(self) -> bool:
-        return any(value.date for value in (*self.limits, *self.named))
+        return bool(self.periods) or any(value.date for value in (*self.limits, *self.named))
 
     @property
     def reads_numbers(self) -> bool:
@@ -76,6 +77,14 @@ class Measure(NamedTuple):
     wanted: Wanted
     factors: tuple[str, str, str]
     """The names in SQL of the weight, the score and the error."""
+    series: Quantity = "score"
+    """What is summed in the score's place."""
+
+    @property
+    def column(self) -> str | None:
+        """The one that the series is worked out from."""
+        source = self.truth if self.series == "truth" else self.score
+        return source.column if source else None
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,8 @@ class Plan:
     weight: str | None
     measures: tuple[Measure, ...]
     pairs: tuple[tuple[str, str], ...]
+    tops: tuple[Top, ...]
+    """Each comes after any that it is among."""
     has_counts: bool
     """Whether a row may stand for several people, and so be the total of others."""
 
@@ -94,6 +105,7 @@ class Plan:
 def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
     columns: dict[str, Column] = {}
     pairs: dict[tuple[str, str], None] = {}
+    tops: dict[Top, None] = {}
 
     def column(name: str, span: Span | None) -> Column:
         if name not in columns:
@@ -116,6 +128,10 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
                 for side in (tested, column(other, span)):
                     side.is_paired = True
                     side.is_ordered_pair |= symbol not in ("==", "!=")
+            case Top(per=per):
+                tops[test], tested.numeric = None, True
+                for name in per:
+                    column(name, span)
             case IsMissing():
                 pass
             case _:
@@ -123,8 +139,10 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
 
     dimensions = dict(_dimensions(spec))
     for dimension, span in dimensions.items():
-        attribute = spec.attribute(dimension)
-        if attribute and attribute.groups:
+        attribute = spec.divider(dimension)
+        if attribute and attribute.period:
+            column(attribute.column, span).periods.append(attribute.period)
+        elif attribute and attribute.groups:
             note(InGroups(attribute.column, attribute.groups, ()), span)
         else:
             column(spec.column_of(dimension), span).verbatim = True
@@ -136,18 +154,25 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
         scored.verbatim |= bool(score.levels)
         scored.numeric |= not score.levels
         scored.edges += [cut[0] for each in score.bins for cut in (each.start, each.end) if cut]
+    for rank in spec.ranks:
+        ranked = column(rank.column, rank.span)
+        ranked.numeric = True
+        ranked.edges.append(Fraction(1))
     if weight:
         weighted = column(weight, spec.weight.span if spec.weight else None)
         weighted.numeric = True
         weighted.edges.append(Fraction(0))
+    for each in counted_decisions(spec):
+        # Each row is split in Python, so its counts come back as they are.
+        column(columns_in(each.own)[0], each.span).verbatim = column(weight or "", each.span).verbatim = True
     measures = tuple(_measures(spec, ranks))
-    for each in measures:
-        if each.truth:
-            measured = column(each.truth.column, each.truth.span)
+    for measure in measures:
+        if measure.truth:
+            measured = column(measure.truth.column, measure.truth.span)
             measured.numeric = True
-            measured.verbatim |= bool(each.score and each.score.levels)
+            measured.verbatim |= bool(measure.score and measure.score.levels)
     has_counts = bool(weight) and not measures[0].wanted.is_survey
-    return Plan(columns, tuple(dimensions), weight, measures, tuple(pairs), has_counts)
+    return Plan(columns, tuple(dimensions), weight, measures, tuple(pairs), tuple(tops), has_counts)
 
 
 def _measures(spec: Spec, ranks: bool) -> Iterator[Measure]:
@@ -155,9 +180,17 @@ def _measures(spec: Spec, ranks: bool) -> Iterator[Measure]:
     for subject in spec.subjects:
         sharing[subject.score, subject.continuous_outcome].append(subject)
     for place, ((score, truth), subjects) in enumerate(sharing.items()):
-        wanted = wanted_by(spec, subjects, ranks and score is not None)
+        wanted = wanted_by(spec, subjects, ranks and score is not None and not score.is_rank)
         factors = ("weight", f"score{place}", f"error{place}")
         yield Measure(subjects, score, truth if wanted.has_errors else None, wanted, factors)
+        plain = Wanted(frozenset(("mass", "score", "squared_score")), wanted.is_survey)
+        for series in (each for each in SERIES if each in wanted.quantities):
+            factors = ("weight", f"{series}{place}", "")
+            yield Measure(subjects, score, truth if series == "truth" else None, plain, factors, series)
+
+
+def counted_decisions(spec: Spec) -> list[Indicator]:
+    return [each for each in spec.decisions if each.is_counted]
 
 
 def _dimensions(spec: Spec) -> Iterator[tuple[str, Span]]:

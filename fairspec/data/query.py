@@ -4,16 +4,18 @@ Rounding to a double keeps order, so a number that rounds to one side of a cut i
 a cut, or that SQL cannot read, comes back as text, for exact arithmetic to settle.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from fairspec.catalog.expression import Quantity
 from fairspec.data.captions import LONGEST_LABEL, NOTE, POSSIBLE_TOTAL, TOTAL
 from fairspec.data.limits import MAX_CELLS, SAMPLE_ROWS
 from fairspec.data.plan import Column, Plan
 from fairspec.data.relation import Field, Selected
 from fairspec.data.spelling import LAST_STEP, Read, Spelling, Steps, named, read_day, read_number
-from fairspec.data.summing import DIGITS, LARGEST, digits_of, power_of, sums_of
+from fairspec.data.summing import DIGITS, LARGEST, digits_of, power_of, series_in_sql, sums_of
+from fairspec.model.conditions import Top
 from fairspec.model.missing import BLANKS, DOUBTFUL, FIGURE, NON_ANSWER
 
 _MEASURES, _BUCKETS, _KEYS, _DIGITS, _SIGNS = range(LAST_STEP + 1, LAST_STEP + 6)
@@ -33,6 +35,8 @@ class ColumnReading(NamedTuple):
     others: Sequence[int]
     spellings: Mapping[str, Spelling]
     closely: bool
+    unranked: Mapping[Top, Collection[int]] = {}
+    """The classes, as they are before each `Top` divides them, that take no place in its lists."""
 
     @property
     def places(self) -> list[int]:
@@ -67,7 +71,11 @@ def listing_query(plan: Plan, reading: ColumnReading, rows: Selected, listing: L
     """
     classes, listed = _Classes(plan, reading, rows), rows.fields[len(reading.places) :]
     shown = {"class_id": classes.id, "row_place": "row_place"}
-    amounts = {each.factors[1]: each.score.column for each in plan.measures if each.score and not each.score.levels}
+    amounts = {
+        each.factors[1]: each.score.column
+        for each in plan.measures
+        if each.score and not each.score.levels and each.series == "score"
+    }
     for factor, name in {"weight": plan.weight, **amounts}.items():
         if name:
             shown[factor] = f"coalesce({classes.number(name)}, {_NAN})"
@@ -121,6 +129,8 @@ class _Classes:
             self._label(searched)
         elif searched:
             self._has_label(searched)
+        for index, top in enumerate(plan.tops):
+            self._top(index, top, reading.unranked.get(top, ()))
         self.sql, self.id = self._steps.over(rows.sql), rows.dialect.hash.format(", ".join(self.keys))
 
     def number(self, column: str) -> str:
@@ -142,6 +152,8 @@ class _Classes:
                 self._key(f"is_day{index}", f"{read.number} IS NOT NULL")
             number = read.number if column.grain == "date" else f"coalesce({number}, {read.number})"
         self._texts[column.name], number = text, self._steps.add(_MEASURES, f"x{index}", number)
+        for period in dict.fromkeys(column.periods):
+            self._key(f"{period}{index}", _text(f"date_trunc('{period}', TRY_CAST({read.text} AS DATE))"))
         if read.marks:
             self.sums[f"marks{index}"] = f"bit_or({read.marks})"
         if column.grain == "text":
@@ -200,8 +212,10 @@ class _Classes:
         weights = self._factor("weight", plan.weight)
         for measure in plan.measures:
             _, score, error = measure.factors
-            summed = weights + self._factor(score, measure.score.column if measure.score else None)
-            if measure.score and measure.truth and not measure.score.levels:
+            summed = weights + self._factor(
+                score, measure.column if measure.wanted.quantities != {"mass"} else None, measure.series
+            )
+            if measure.score and measure.truth and not measure.score.levels and measure.series == "score":
                 summed += self._error(error, self.number(measure.score.column), self.number(measure.truth.column))
             totals |= sums_of(measure.wanted.terms, measure.factors, summed, self._dialect.wide_integer)
             if measure.wanted.has_ranks and measure.score and score in summed:
@@ -213,12 +227,12 @@ class _Classes:
                 totals["weight_list"] = "array_agg(weight_digits)"
         self.sums |= totals
 
-    def _factor(self, factor: str, column: str | None) -> list[str]:
+    def _factor(self, factor: str, column: str | None, series: Quantity = "score") -> list[str]:
         """Its name, if SQL sums it."""
         if not column or self._plan.columns[column].grain != "number":
             return []
-        number = self.number(column)
-        self._key(f"{factor}_power", f"CASE WHEN bucket{number[1:]} IS NOT NULL THEN {power_of(number)} END")
+        bucket, number = f"bucket{self.number(column)[1:]}", series_in_sql(series, self.number(column))
+        self._key(f"{factor}_power", f"CASE WHEN {bucket} IS NOT NULL THEN {power_of(number)} END")
         self._steps.add(_DIGITS, f"{factor}_digits", digits_of(number, f"{factor}_power"))
         return [factor]
 
@@ -230,6 +244,24 @@ class _Classes:
         self._key(f"{factor}_sign", f"sign({factor}_digits)", _SIGNS)
         self._key(f"{factor}_length", f"{power_of(f'{factor}_digits', 1)} + 1", _SIGNS)
         return [factor]
+
+    def _top(self, index: int, top: Top, unranked: Collection[int]) -> None:
+        """Weights are whole millionths, so that their running sum does not depend on the order of the rows."""
+        plan, step = self._plan, _SIGNS + 1 + 2 * index
+        before = self._steps.add(step, f"before{index}", self._dialect.hash.format(", ".join(self.keys)))
+        lists = [f"lower(trim({_text(self._texts[name])}))" for name in top.per]
+        lists += [f"({before} IN ({', '.join(map(str, sorted(unranked)))}))"] if unranked else []
+        among = f"PARTITION BY {', '.join(lists)}" if lists else ""
+        order = f"ORDER BY {self.number(top.column)} {'ASC' if top.is_lowest_first else 'DESC'} NULLS LAST"
+        wide, unit = self._dialect.wide_integer, 1
+        ahead, everyone = f"(rank() OVER ({among} {order}) - 1)", f"count(*) OVER ({among})"
+        if plan.weight and (plan.has_counts or top.is_share):
+            weight, unit = f"coalesce(TRY_CAST(round({self.number(plan.weight)} * 1e6) AS {wide}), 0)", 10**6
+            tied = f"sum({weight}) OVER (PARTITION BY {', '.join([*lists, self.number(top.column)])})"
+            ahead, everyone = f"(sum({weight}) OVER ({among} {order}) - {tied})", f"sum({weight}) OVER ({among})"
+        places = f"CAST({everyone if top.is_share else unit} AS {wide}) * {top.size.numerator}"
+        self._key(f"top{index}", f"CAST({ahead} AS {wide}) * {top.size.denominator} < {places}", step + 1)
+        self.sums[f"class_before{index}"] = f"min({before})"
 
     def _shape(self, fields: Sequence[Field]) -> None:
         """Whether the row is empty, is a note, or has one cell of words and nothing else."""

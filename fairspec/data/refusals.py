@@ -10,7 +10,18 @@ from fairspec.data.relation import Relation
 from fairspec.data.tally import Tally, text_of
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import closest, code_listing, counted
-from fairspec.model.conditions import ColumnPair, Condition, InGroups, IsMissing, Logic, OneOf, Ordered, Truth, one_of
+from fairspec.model.conditions import (
+    ColumnPair,
+    Condition,
+    InGroups,
+    IsMissing,
+    Logic,
+    OneOf,
+    Ordered,
+    Truth,
+    columns_in,
+    one_of,
+)
 from fairspec.model.spec import Spec
 from fairspec.model.values import backticked, quoted, value_of
 from fairspec.model.variables import Indicator
@@ -19,6 +30,9 @@ _MOST_READINGS = 4
 _SPELLINGS = {
     "a number": "write numbers without units, and with one decimal mark throughout",
     "an ISO date": "write dates as YYYY-MM-DD; other spellings need a full year, and a day above 12 to show the order",
+    "a class": "list every class in the braces, or give the rest to one with `Other = *`",
+    "a number of people": "`counts` takes how many had a yes, not a rate",
+    "a rank of 1 or more": "the first place is 1; if these count from 0, add 1 to them",
     "a rating": "list every level in the `score` statement",
 }
 
@@ -99,6 +113,9 @@ def _wording(
         case "missing-value":
             found = f"{holds}, which is no value," if any(texts) else f"column `{problem.column}` is empty"
             return f"{found} where a {problem.wanted} is needed", list(_for_no_value(problem, spec, are_decided_alike))
+        case "too-many-selected":
+            advice = ["check that `counts` is on the smaller column, and that neither holds a running total"]
+            return f"{holds}, which is more than the same row has in `{problem.wanted}`", advice
         case "undeclared-group":
             advice = [
                 f"if it is a group of its own, add `{quoted(texts[0][:80])}` to the list",
@@ -113,7 +130,7 @@ def _wording(
                 advice.append(f"if it is a code for no score, add {as_missing}")
             return f"{holds}, outside the score's range {problem.wanted}", advice
     for indicator in spec.indicators:
-        if indicator.span == problem.span and indicator.condition == Truth(problem.column):
+        if indicator.span == problem.span and indicator.own == Truth(problem.column):
             keyword = "decision" if indicator in spec.decisions else "outcome"
             return f"{holds}, not yes or no", list(_for_yes_or_no(keyword, indicator, classifier, as_missing))
     # `45 kg` and `>60` are values, and calling them missing would drop those who have them.
@@ -126,13 +143,17 @@ def _wording(
 
 
 def _for_yes_or_no(keyword: str, indicator: Indicator, classifier: Classifier, as_missing: str) -> Iterator[str]:
-    assert isinstance(indicator.condition, Truth)
-    column = indicator.condition.column
+    (column,) = columns_in(indicator.own)
     held = classifier.columns[column]
     values = list(dict.fromkeys(held.present[text] for text in sorted(held.present, key=lambda t: (-held.held[t], t))))
     yes, others = ([each.text for each in values if each.truth is truth] for truth in (True, None))
     has_yes_and_no = bool(yes) and len(yes) + len(others) < len(values)
     readings = [yes, yes + others] if has_yes_and_no else [*filter(None, [yes]), *([each] for each in others)]
+    is_count = all(each.number is not None and each.number >= 0 and each.number.denominator == 1 for each in values)
+    if keyword == "decision" and is_count and classifier.plan.has_counts:
+        line = _declared(keyword, indicator, f"{backticked(column)} counts")
+        yield f"if it holds how many of each row's people had a yes, write `{line}`"
+        return
     if len(others) > _MOST_READINGS:
         line = _declared(keyword, indicator, f"{backticked(column)} in {{ VALUE, ... }}")
         yield f"say which values are a yes, as in `{line}`"
@@ -151,18 +172,28 @@ def _for_no_value(problem: Fault, spec: Spec, are_decided_alike: bool) -> Iterat
         yield f"fill the weights in; if those rows stand for nobody, add `where {present}`"
         return
     decision = next((each for each in spec.decisions if each.span == problem.span), None)
-    if decision and not _has_alternatives(decision.condition):
-        condition = _written(decision.condition, spec)
+    if decision and (decision.class_of or not decision.is_of_one_person):
+        yield "fill those values in" + (
+            ", or give them a class, as in `Unknown = missing`" if decision.class_of else ""
+        )
+    elif decision and not _has_alternatives(decision.own):
+        condition = _written(decision.own, spec)
         yield f"if those people got a no, write `{_declared('decision', decision, f'{present} and {condition}')}`"
         yield f"if they got a yes, write `{_declared('decision', decision, f'{absent} or {condition}')}`"
     elif problem.wanted == "decision":
         yield f"if those people got a decision, say which with `{absent}` in its condition"
+    earlier = spec.decisions[: spec.decisions.index(decision)] if decision and not decision.stage else ()
+    if decision and earlier and not (decision.class_of and earlier[-1].class_of):
+        yield f"if they did not reach this stage, end its line with `among {earlier[-1].name}`, or the right stage"
+        return  # A `where` would drop them from the other decisions too.
     if not (are_decided_alike and problem.wanted == "decision"):
         yield f"only if nothing was decided about them, add `where {present}`"
 
 
 def _declared(keyword: str, indicator: Indicator, condition: str) -> str:
-    return f"{keyword} {backticked(indicator.name)} = {condition} {indicator.polarity or ''}".strip()
+    stage = indicator.stage
+    among = f"among {stage.name if stage.class_of else backticked(stage.name)}" if stage else None
+    return " ".join(filter(None, [keyword, backticked(indicator.name), "=", condition, indicator.polarity, among]))
 
 
 def _has_alternatives(condition: Condition) -> bool:
@@ -182,6 +213,6 @@ def _written(condition: Condition, spec: Spec) -> str:
         case ColumnPair(column, symbol, other):
             return f"{backticked(column)} {symbol} `{other}`"
         case InGroups(column, groups, names):
-            return one_of(next(each.name for each in spec.attributes if each.groups == groups), names)
+            return one_of(next(each.name for each in spec.dividers if each.groups == groups), names)
     assert isinstance(condition, Truth | IsMissing)
     return backticked(condition.column) + (" is missing" if isinstance(condition, IsMissing) else "")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairspec.catalog.events import YES
 from fairspec.data.cells import Census
 from fairspec.data.classify import Classifier, Placed
 from fairspec.data.limits import SAMPLE_ROWS
@@ -44,6 +45,8 @@ def draw(census: Census, choose: Callable[[tuple[str, ...]], Collection[str]]) -
     found = {node: places_of(column, census.relation.names) for node, column in columns.items()}
     absent = [node for node, places in found.items() if not places]
     nodes = choose(tuple(node for node in stated if node not in absent))
+    if any(each.is_counted for each in spec.decisions):
+        return Sample({}, np.empty(0), np.empty(0), True, absent, dict.fromkeys(nodes, "its rows are counts"))
     if not nodes:
         return Sample({}, np.empty(0), np.empty(0), True, absent, {})
 
@@ -75,11 +78,12 @@ def _declared(classifier: Classifier) -> dict[str, Callable[[Placed], Hashable]]
         return lambda placed: placed.groups[place]
 
     def indicator(name: str) -> Callable[[Placed], Hashable]:
-        return lambda placed: placed.values[name]
+        names = [each.name for each in spec.indicators if each.variable == name]
+        return lambda placed: next((each for each in names if placed.values[each] == YES), placed.values[names[0]])
 
     spec = classifier.spec
     readers = {each.name: group(classifier.plan.dimensions.index(each.name)) for each in spec.attributes if each.groups}
-    return readers | {each.name: indicator(each.name) for each in spec.indicators}
+    return readers | {each.variable: indicator(each.variable) for each in spec.indicators}
 
 
 def _categories(values: Iterable[Hashable]) -> Observations:

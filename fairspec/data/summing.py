@@ -5,6 +5,7 @@ times a power of ten, and rows with different powers are summed apart. A factor 
 multiplied in later, counts as 1.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
@@ -88,16 +89,52 @@ def _read(recipes: list[tuple[Key, Powers, bool]], terms: Mapping[Powers, Amount
     return {key: -terms[term] if unsigned and terms[ERROR] < 0 else terms[term] for key, term, unsigned in recipes}
 
 
+SERIES: dict[Quantity, Quantity | None] = {
+    "truth": "squared_truth",
+    "loss_if_yes": None,
+    "loss_if_no": None,
+    "exposure": None,
+}
+"""Quantities that are summed as a score is, each with the name of its square."""
+
+_LEAST_CHANCE = 2.0**-52
+
+
+def series_of(quantity: Quantity, number: Fraction) -> Amount:
+    """What one row adds, from its outcome, score or rank."""
+    if quantity == "exposure":
+        return Fraction(1 / math.log2(1 + min(number, Fraction(10**300))))
+    if quantity in ("loss_if_yes", "loss_if_no"):
+        chance = float(number if quantity == "loss_if_yes" else 1 - number)
+        return Fraction(-math.log(max(chance, _LEAST_CHANCE)))
+    return number
+
+
+def series_in_sql(quantity: Quantity, number: str) -> str:
+    """As `series_of`. A number that is out of its range is refused later, and must not stop the query."""
+    if quantity == "exposure":
+        return f"(1 / log2(1 + greatest({number}, 1)))"
+    if quantity in ("loss_if_yes", "loss_if_no"):
+        return f"(-ln(greatest({number if quantity == 'loss_if_yes' else f'1 - {number}'}, {_LEAST_CHANCE})))"
+    return number
+
+
+def quantities_read(spec: Spec, subjects: Collection[Subject]) -> set[Quantity]:
+    asked = [(each.subject, each.expressions) for each in spec.measuring]
+    asked += [(old, each.expressions) for each in spec.requirements for old in each.subjects[1:]]
+    expressions = [expression for subject, own in asked if subject in subjects for expression in own]
+    return {total.quantity for each in expressions for total in totals_in(each)}
+
+
 def wanted_by(spec: Spec, subjects: Collection[Subject], ranks: bool) -> Wanted:
     """For subjects that share their score."""
-    expressions = [expression for each in spec.measuring if each.subject in subjects for expression in each.expressions]
-    read = {total.quantity for each in expressions for total in totals_in(each)}
+    read = quantities_read(spec, subjects)
     quantities: set[Quantity] = {"mass", *read}
-    if any(each.score for each in subjects):
+    if any(each.score and not each.score.is_rank for each in subjects):
         quantities.add("score")
     if ranks:
         quantities.add("ordered_pairs")
-    if read - {"mass"}:
+    if read - {"mass", *SERIES}:
         quantities.add("squared_score")
     errors = {name for name, term in _TERMS.items() if term.error}
     if errors & read:

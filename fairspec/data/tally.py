@@ -15,6 +15,7 @@ from fairspec.data.query import ColumnReading, counting_query
 from fairspec.data.relation import Relation
 from fairspec.data.summing import Powers, sums_in, ten_to
 from fairspec.diagnostics import DataError, diagnose
+from fairspec.model.conditions import Top
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?", re.ASCII)
 SOME_WORD, SOME_FIGURE = "(a value)", "(#0)"
@@ -50,6 +51,8 @@ class Tally(NamedTuple):
     weight_unit: Amount
     words: list[tuple[str, str]]
     """Each is a column, and one of the words that `SOME_WORD` stands for there."""
+    tops: dict[Top, tuple[bool, int]]
+    """Whether the rows are at the top, and their class before that divided it."""
 
 
 class Tallies(NamedTuple):
@@ -115,6 +118,7 @@ def _read(rows: list[ResultRow], plan: Plan, reading: ColumnReading) -> Iterator
             {factor: row[key] for factor, key in lists if factor in summed},
             ten_to(row.get("weight_power") or 0),
             [(name, row[key]) for name, key in words if row[key] and own[name] == SOME_WORD],
+            {top: (row[f"top{at}"], row[f"class_before{at}"]) for at, top in enumerate(plan.tops)},
         )
 
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from fairspec.catalog.expression import Amount
 from fairspec.data.captions import POSSIBLE_TOTAL, SUBTOTAL, TOTAL, is_labelled, is_prose
 from fairspec.data.classify import Classifier, NonconformingError
-from fairspec.data.plan import Plan
+from fairspec.data.plan import Plan, counted_decisions
 from fairspec.data.refusals import whereabouts
 from fairspec.data.relation import PassedOver, Relation, Selected
 from fairspec.data.tally import Tally
 from fairspec.data.values import texts_held
 from fairspec.diagnostics import Diagnostic, Span, diagnose
+from fairspec.model.conditions import columns_in
 from fairspec.model.spec import Spec
 from fairspec.model.values import backticked, fold, quoted, value_of
 
@@ -233,6 +234,7 @@ class Sorter:
         """Whether each stands for as many people as the other rows that have the values which it has."""
         plan, people = self._plan, self._classifier.people
         summed = [each.column for measure in plan.measures for each in (measure.score, measure.truth) if each]
+        summed += [columns_in(each.own)[0] for each in counted_decisions(self._spec)]
         names = [name for name in plan.columns if name not in (plan.weight, *summed)]
         held = {name: {value_of(part.texts[name] or "") for part in parts} - {value_of("")} for name in names}
         totals: Counter[tuple[tuple[str, object], ...]] = Counter()

@@ -12,6 +12,7 @@ from fairspec.data.options import ReadOptions
 from fairspec.data.sources.opening import Stamp, stamps_of
 from fairspec.model.spec import Spec
 from fairspec.stats.intervals import Intervals
+from fairspec.table.counted import CountedTable
 from fairspec.table.judge import is_judged
 
 FEWEST_PEOPLE = 5
@@ -58,14 +59,19 @@ class Evidence:
         return {each.name: each.sha256() for each in self.stamps} if self.can_reread else {}
 
     def counts_hash(self) -> str:
-        cells = self.counts.table.cells.items()
+        cells = (cell for table in self.counts.tables.values() for cell in table.cells.items())
         sums = [(sorted(cell), sorted((name, str(amount)) for name, amount in of.items())) for cell, of in cells]
         return hashlib.sha256(ascii(sums).encode()).hexdigest()
 
+    @property
+    def scored(self) -> CountedTable | None:
+        """The first table that has an outcome, and a score with bins."""
+        return next((t for t in self.counts.tables.values() if t.subject.outcome and len(t.subject.bins) > 1), None)
+
     def calibration(self, most: int) -> tuple[list[CalibrationCurve], int]:
         """Everyone's curve, then the `most` groups that depart furthest from it; and how many groups there are."""
-        table, spec, rate = self.counts.table, self.spec, BASE_RATE
-        if not table.subject.outcome or len(table.subject.bins) < 2:
+        spec, rate, table = self.spec, BASE_RATE, self.scored
+        if table is None:
             return [], 0
         rates: dict[Scope, dict[str, float]] = defaultdict(dict)
         for dimensions in [(), *((each.name,) for each in spec.attributes)]:

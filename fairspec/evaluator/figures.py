@@ -3,8 +3,8 @@
 from collections import defaultdict
 from fractions import Fraction
 
-from fairspec.catalog.events import BIN, EVERYONE, Scope, projected, without_bin
-from fairspec.catalog.expression import Named, named_metrics, scopes_read
+from fairspec.catalog.events import BIN, EVERYONE, Scope, dimensions_of, projected, without_bin
+from fairspec.catalog.expression import Amount, Named, named_metrics, scopes_read
 from fairspec.catalog.metrics import METRICS
 from fairspec.diagnostics import DataError
 from fairspec.evaluator.report import Figure, GroupFigures
@@ -20,10 +20,10 @@ from fairspec.table.table import CellTable, approximate, too_many_figures
 
 def refuse_too_many_figures(table: CellTable, path: str | None) -> None:
     """Those that are shown, and those that are judged."""
-    spec, shown = table.spec.about(table.subject), len(_metrics(table))
+    spec, shown = _about(table), len(_metrics(table))
     asked = [(grouping + layers, shown) for grouping, layers in _breakdowns(spec)]
     for each in (*spec.requirements, *spec.assumptions):
-        asked += [(grouping + _layers(each, claim), 1) for claim in each.group_claims for grouping in each.across]
+        asked += [(grouping + _layers(each, claim), 1) for claim in each.compared for grouping in each.across]
     if refusal := too_many_figures(path, lambda dimensions: len(table.scopes(dimensions)), asked):
         raise DataError(refusal)
 
@@ -31,11 +31,11 @@ def refuse_too_many_figures(table: CellTable, path: str | None) -> None:
 def group_figures(intervals: Intervals, empty: list[Scope]) -> tuple[GroupFigures, ...]:
     """Everyone comes first. `empty` are groups to show although they have no rows."""
     table = intervals.table
-    metrics = _metrics(table)
+    metrics, on = _metrics(table), table.spec.on(table.subject)
     entries: dict[Scope, GroupFigures] = {}
-    for grouping, given in _breakdowns(table.spec.about(table.subject)):
+    for grouping, given in _breakdowns(_about(table)):
         scopes = table.scopes(grouping + given)
-        scopes += [scope for scope in empty if (scope[0][0],) == grouping + given]
+        scopes += [scope for scope in empty if dimensions_of(scope) == tuple(sorted(grouping)) and not given]
         strata: dict[Scope, list[Scope]] = defaultdict(list)
         for scope in ordered(scopes, given + grouping, table):
             strata[projected(scope, given)].append(scope)
@@ -47,7 +47,8 @@ def group_figures(intervals: Intervals, empty: list[Scope]) -> tuple[GroupFigure
                 size = table.size(scope)
                 entry = GroupFigures(
                     group=group_dict(scope, grouping + given),
-                    n=int(size) if size.denominator == 1 else approximate(size),
+                    on=on,
+                    n=as_count(size),
                     judged=scope in judged,
                     metrics={name: by_scope[scope] for name, by_scope in figures.items()},
                 )
@@ -61,12 +62,22 @@ def group_dict(scope: Scope, order: Grouping) -> dict[str, str]:
     return {"score bin" if name == BIN else name: values[name] for name in (*order, *values) if name in values}
 
 
+def as_count(size: Amount) -> int | float:
+    return int(size) if size.denominator == 1 else approximate(size)
+
+
+def _about(table: CellTable) -> Spec:
+    """With the requirements that take its subject as the one to be no worse than."""
+    requirements = tuple(each for each in table.spec.requirements if table.subject in each.subjects)
+    return table.spec.about(table.subject).model_copy(update={"requirements": requirements})
+
+
 def _metrics(table: CellTable) -> list[Named]:
-    spec = table.spec.about(table.subject)
+    spec = _about(table)
     always = {"selection_rate": table.subject.decision, "base_rate": table.subject.outcome}
     metrics = [METRICS[name].named for name, declared in always.items() if declared]
     for requirement in spec.requirements:
-        metrics += [metric for claim in requirement.group_claims for metric in named_metrics(claim.expression)]
+        metrics += [metric for claim in requirement.compared for metric in named_metrics(claim.expression)]
     metrics += [metric for report in spec.reports for metric in report.metrics]
     return list({metric.name: metric for metric in metrics}.values())
 
@@ -75,7 +86,7 @@ def _breakdowns(spec: Spec) -> list[tuple[Grouping, Grouping]]:
     """(attributes, strata) for each set of groups to show. A spec that asks for none gets each attribute."""
     found: list[tuple[Grouping, Grouping]] = [((), ())]
     for requirement in spec.requirements:
-        for claim in requirement.group_claims:
+        for claim in requirement.compared:
             layers = _layers(requirement, claim)
             for grouping in requirement.across:
                 found.append((grouping, layers))
@@ -94,7 +105,7 @@ def _layers(requirement: Requirement, claim: GroupClaim) -> Grouping:
 
 def ordered(scopes: list[Scope], dimensions: Grouping, table: CellTable) -> list[Scope]:
     """Listed groups and bins keep the spec's order; then come numbers by size, and text by the alphabet."""
-    listed = {each.name: [group.name for group in each.groups] for each in table.spec.attributes}
+    listed = {each.name: [group.name for group in each.groups] for each in table.spec.dividers}
     listed[BIN] = [each.name for each in table.subject.bins]
     ranks = {(dimension, name): rank for dimension, names in listed.items() for rank, name in enumerate(names)}
 
@@ -146,11 +157,19 @@ def empty_groups(table: CellTable) -> list[Scope]:
     ]
 
 
+def lost_before(stage: CellTable, everyone: CellTable) -> list[Scope]:
+    """The groups of which nobody reached a stage."""
+    groupings = (grouping for each in _about(stage).requirements for grouping in each.across)
+    scopes = (scope for grouping in dict.fromkeys(groupings) for scope in everyone.scopes(grouping))
+    return [scope for scope in scopes if not stage.size(scope)] if stage.subject.among else []
+
+
 def _expected(attribute: Attribute, spec: Spec) -> list[str]:
     """Its named groups, less those that only catch leftovers and those that `where` or `shares` rules out."""
     names = list(spec.named_values.get(attribute.name, ()))
     if attribute.groups:
-        names = [g.name for g in attribute.groups if not all(isinstance(test, IsMissing) for test in g.tests or ())]
+        named = (g for g in attribute.groups if g.condition or not all(isinstance(t, IsMissing) for t in g.tests or ()))
+        names = [group.name for group in named]
     for table in spec.tables:
         if table.kind == "shares" and attribute.name in table.dimensions:
             peopled = {dict(entry.scope)[attribute.name] for entry in table.entries if entry.high}
@@ -160,7 +179,7 @@ def _expected(attribute: Attribute, spec: Spec) -> list[str]:
 
 def _may_be_kept(attribute: Attribute, name: str, spec: Spec) -> bool:
     def result(test: Test) -> bool | None:
-        if fold(test.column) != fold(attribute.column):
+        if fold(test.column) != fold(attribute.column) or attribute.conditions:
             return None
         if isinstance(test, InGroups) and test.groups == attribute.groups:
             return name in test.names

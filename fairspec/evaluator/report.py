@@ -1,10 +1,16 @@
 """What `eval` found. It holds aggregates, never people's rows."""
 
+import math
+import re
+from collections.abc import Iterable
+from itertools import chain, count
 from typing import Literal
 
 from fairspec.data.ledger import Ledger, LeftOut
 from fairspec.diagnostics import Diagnostic, Record
 from fairspec.table.judge import Verdict
+
+_SPELT_OUT = {"<=": " le ", ">=": " ge ", "<": " lt ", ">": " gt ", "%": "pct", "*": " by ", "+": " plus "}
 
 
 class Rows(Record):
@@ -37,6 +43,8 @@ class GroupFigures(Record):
     """`n` is weighted. A group is not `judged` when it is empty, or smaller than `min_group`."""
 
     group: dict[str, str]
+    on: tuple[str, ...] = ()
+    """The decision, score or outcome that the figures are about, where the spec has a choice."""
     n: int | float
     judged: bool
     metrics: dict[str, Figure]
@@ -64,7 +72,10 @@ class Measurement(Record):
     limit: float | None = None
     must_be: str | None = None
     """How `value` must compare with `limit`: `<`, `<=`, `==`, `>=` or `>`."""
-    measure: Literal["gap", "ratio", "value"] | None = None
+    measure: Literal["gap", "ratio", "value", "wider gap", "lower ratio"] | None = None
+    before: float | None = None
+    after: float | None = None
+    """For a `no worse than`, the old decision's gap or ratio and the new one's. `value` is how much worse that is."""
     metric: str | None = None
     worst: tuple[GroupValue, ...] = ()
     z: float | None = None
@@ -84,6 +95,8 @@ class Comparison(Measurement):
     """One metric of a requirement, across one attribute or intersection."""
 
     across: tuple[str, ...]
+    on: tuple[str, ...] = ()
+    """The class, where the requirement is about several."""
     failing: tuple[dict[str, str], ...] = ()
     """The groups that are past the limit: for a parity, from the reference group or else from the highest."""
 
@@ -106,12 +119,38 @@ class RequirementResult(Measurement):
     path: str
     line: int
     text: str
+    asks: str = ""
+    """Its text without any `on`."""
+    on: tuple[str, ...] = ()
+    """The decision, score or outcome that it is about, where the spec has a choice."""
     name: str | None
     because: str | None
     comparisons: tuple[Comparison, ...] = ()
     parts: tuple[Part, ...] = ()
     assumptions: tuple[str, ...] = ()
     """An audit of individuals has these two, and no `measure`."""
+
+
+class Passage(Record):
+    """How many of a group came to a stage, and how many passed it. `ratio` is as in a `Figure`."""
+
+    reached: int | float
+    passed: int | float
+    rate: float | None
+    ratio: float | None
+
+
+class FunnelGroup(Record):
+    group: dict[str, str]
+    stages: tuple[Passage, ...]
+    end_to_end: Passage
+
+
+class Funnel(Record):
+    """Decisions of which each is `among` the one before."""
+
+    stages: tuple[str, ...]
+    groups: tuple[FunnelGroup, ...]
 
 
 class Skipped(Record):
@@ -136,6 +175,7 @@ class EvalReport(Record):
     rows: Rows
     groups: tuple[GroupFigures, ...]
     requirements: tuple[RequirementResult, ...]
+    funnels: tuple[Funnel, ...] = ()
     ledger: Ledger
     left_out: tuple[LeftOut, ...]
     """In short, the ledger's `lacking`: only outcomes are given by group."""
@@ -151,14 +191,38 @@ class EvalReport(Record):
         """The spec requires nothing, so `pass` says only that the figures were worked out."""
         return self.verdict == "pass" and not self.requirements
 
+    def metrics(self) -> dict[str, float]:
+        """The results as numbers, for an experiment tracker. Keys do not depend on line numbers, or on the figures.
+
+        `passed` is 1 or 0. A requirement has `NAME/passed`, `/value`, `/low` and `/high`, where NAME is its `as` name
+        or else its text. A figure is `METRIC/ATTRIBUTE/GROUP`, after the decision's name if there are several.
+        What is undefined is NaN.
+        """
+        named: list[tuple[Iterable[str], float | None]] = [(["passed"], bool(self))]
+        for result in self.requirements:
+            name = [result.name or result.asks.removeprefix("require "), *result.on]
+            named.append(([*name, "passed"], bool(result)))
+            named += [([*name, part], getattr(result, part)) for part in ("value", "low", "high")]
+        for entry in self.groups:
+            whom = [word for pair in entry.group.items() for word in pair]
+            named += [([*entry.on, name, *whom], figure.value) for name, figure in entry.metrics.items()]
+        found: dict[str, float] = {}
+        for words, number in named:
+            key = "/".join(map(_slug, words))
+            key = next(each for each in chain([key], (f"{key}_{n}" for n in count(2))) if each not in found)
+            found[key] = math.nan if number is None else float(number)
+        return found
+
     def rows_for_frame(self) -> list[dict[str, object]]:
         """A row for each group: its values (`None` where it spans them all), `n`, `judged`, and each metric.
 
         `fpr` is followed by `fpr_low`, `fpr_high` and `fpr_ratio`, and a selection rate by its `_z` and `_p` too.
-        A figure that missing outcomes leave open also has its `_least` and `_most`.
+        A figure that missing outcomes leave open also has its `_least` and `_most`. With several decisions, each has
+        its own rows, and `on` names it.
         """
         dimensions = dict.fromkeys(dimension for entry in self.groups for dimension in entry.group)
-        metrics = self.groups[0].metrics
+        metrics = dict.fromkeys(name for entry in self.groups for name in entry.metrics)
+        has_choice, nothing = any(entry.on for entry in self.groups), Figure(value=None)
         tested = {name for entry in self.groups for name, figure in entry.metrics.items() if figure.p is not None}
         ranged = {name for entry in self.groups for name, each in entry.metrics.items() if each.least != each.most}
         columns: dict[str, tuple[str, str]] = {}
@@ -170,10 +234,18 @@ class EvalReport(Record):
             for part in parts:
                 title = f"{name}_{part}"
                 columns[f"{name}.{part}" if title in metrics else title] = name, part
-        taken = {"n", "judged", *columns}
+        taken = {"n", "judged", *columns, *(["on"] if has_choice else [])}
         return [
-            {f"{name}_group" if name in taken else name: entry.group.get(name) for name in dimensions}
+            ({"on": ", ".join(entry.on)} if has_choice else {})
+            | {f"{name}_group" if name in taken else name: entry.group.get(name) for name in dimensions}
             | {"n": entry.n, "judged": entry.judged}
-            | {title: getattr(entry.metrics[name], part) for title, (name, part) in columns.items()}
+            | {title: getattr(entry.metrics.get(name, nothing), part) for title, (name, part) in columns.items()}
             for entry in self.groups
         ]
+
+
+def _slug(text: str) -> str:
+    """Trackers allow few marks in a key."""
+    for mark, word in _SPELT_OUT.items():
+        text = text.replace(mark, word)
+    return re.sub(r"[^\w.-]+", "_", text).strip("_.") or "_"

@@ -2,18 +2,20 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from fairspec.catalog.events import DECISION, Scope
+from fairspec.catalog.events import DECISION, NO, Scope, projected
 from fairspec.catalog.expression import Named, Number, Pick, named_metrics, needs, scopes_read
 from fairspec.diagnostics.wording import exact, listing, people
 from fairspec.evaluator.figures import group_dict, ordered
+from fairspec.evaluator.no_worse import changes
 from fairspec.evaluator.report import Comparison, GroupValue, Measurement, RequirementResult
 from fairspec.evaluator.unknown import Together, doubt_about_outcomes
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.model.values import scope_words
+from fairspec.model.variables import Subject
 from fairspec.stats.intervals import Intervals, Support, finite, overall_limits
 from fairspec.table.counted import CountedTable
 from fairspec.table.coverage import Cause, Coverage, coverages
@@ -27,6 +29,7 @@ def unmeasured(requirement: Requirement, verdict: Verdict, reason: str | None) -
         path=span.path,
         line=span.line,
         text=requirement.text,
+        asks=requirement.asks,
         name=requirement.name,
         because=requirement.because,
         verdict=verdict,
@@ -40,14 +43,58 @@ def only_decision(table: CountedTable) -> str | None:
     return decisions.pop() if len(decisions) == 1 else None
 
 
-def compares_decisions(claim: GroupClaim) -> bool:
-    return isinstance(claim, Parity) and "decision" in needs(claim.metric)
+def is_degenerate(requirement: Requirement, claim: GroupClaim, table: CountedTable) -> bool:
+    """Whether it compares decisions that are all the same. Among all the classes, one that nobody has is harmless."""
+    decision, value = table.subject.decision, only_decision(table)
+    if decision and decision.class_of and value == NO and decision in requirement.unsaid:
+        return False
+    return value is not None and isinstance(claim, Parity) and "decision" in needs(claim.metric)
 
 
-def result_of(requirement: Requirement, intervals: Intervals, empty: list[Scope]) -> RequirementResult:
-    """`empty` are the groups that the spec names and the data lacks."""
-    findings = list(map(intervals.worlds.judged, judge(requirement, intervals.table)))
-    supports = {id(each.finding): each for each in intervals.supports(findings)}
+def of_line(results: Sequence[RequirementResult], line: Sequence[Requirement], spec: Spec) -> RequirementResult:
+    """One result for all the classes of a decision, of which the worst counts."""
+    first, *others = line
+    if not others:
+        return results[0].model_copy(update={"on": spec.on(first.subject)})
+    on = tuple(each.variable if each in first.unsaid else each.name for each in spec.chosen_by(first.subject))
+    has_siblings = sum(each.span == first.span for each in spec.requirements) > len(line)
+    comparisons = [
+        each.model_copy(update={"on": spec.on(own.subject)})
+        for own, result in zip(line, results, strict=True)
+        for each in result.comparisons
+    ]
+    verdict = overall([each.verdict for each in results])
+    deciding = [each for each in results if each.verdict == verdict]
+    worst = min if results[0].must_be in (">", ">=") else max
+    measured = [each for each in (deciding if verdict == "fail" else results) if each.value is not None]
+    lead = worst(measured, key=lambda each: each.value or 0, default=deciding[0])
+    summary: dict[str, object] = {
+        "text": f"{first.asks} on {', '.join(on)}" if has_siblings else first.written,
+        "on": on,
+        "verdict": verdict,
+        "reason": next((each.reason for each in deciding if each.reason), None),
+        "noisy": (all if verdict == "fail" else any)(each.noisy for each in deciding),
+        "coverage": min((each.coverage for each in results if each.coverage is not None), default=None),
+        "comparisons": tuple(comparisons),
+    }
+    for name, unbounded in (("least", None), ("most", None), ("low", -math.inf), ("high", math.inf)):
+        ends = (getattr(each, name) for each in results if each.measure)
+        known = [end for end in (unbounded if end is None else end for end in ends) if end is not None]
+        summary[name] = finite(worst(known)) if known else None
+    return lead.model_copy(update=summary)
+
+
+def result_of(
+    requirement: Requirement, of_subjects: Mapping[Subject, Intervals], empty: list[Scope], sets: int = 1
+) -> RequirementResult:
+    """`empty` are the groups that it should have, and lacks. It is one of `sets` whose intervals must all hold."""
+    intervals = of_subjects[requirement.subject]
+    if requirement.group_claims:
+        findings = list(map(intervals.worlds.judged, judge(requirement, intervals.table)))
+        supported = intervals.supports(findings, sets=sets)
+    else:
+        findings, supported = changes(requirement, of_subjects, sets)
+    supports = {id(each.finding): each for each in supported}
     parts: dict[tuple[int, Grouping], list[Finding]] = defaultdict(list)
     for finding in findings:
         parts[id(finding.claim), finding.grouping].append(finding)
@@ -60,7 +107,7 @@ def result_of(requirement: Requirement, intervals: Intervals, empty: list[Scope]
     deciding = [each for each in comparisons.values() if each.verdict == verdict]
     reason = next((each.reason for each in deciding if each.reason), None)
     noisy = (all if verdict == "fail" else any)(each.noisy for each in deciding)
-    together = Together(findings, requirement.given, intervals.worlds)
+    together = Together(findings if requirement.group_claims else [], requirement.given, intervals.worlds)
     if verdict == "inconclusive" and together.fail_in_every_world():
         reason = "whatever the missing outcomes were, one of these comparisons fails, though each could hold by itself"
         # No interval says how far sampling could move that.
@@ -91,9 +138,10 @@ def _comparison(
     table, claim, grouping = intervals.table, findings[0].claim, findings[0].grouping
     spec, verdict = table.spec, overall([finding.verdict for finding in findings])
     reason = next((_doubt(each, table) for each in findings if each.doubt), None) if verdict == "inconclusive" else None
-    unseen = [scope for scope in empty if scope[0][0] in grouping]
+    unseen = [scope for scope in empty if scope == projected(scope, grouping)]
     if unseen and verdict != "fail" and not (spec.min_group and spec.min_group.size):
-        verdict, reason = "inconclusive", f"no rows for {listing(map(_name, unseen))}"
+        stage = "".join(f" among `{name}`" for name in table.subject.among.values)
+        verdict, reason = "inconclusive", f"no rows for {listing(map(_name, unseen))}{stage}"
 
     compared = {scope for each in findings for scope in each.groups}
     has_bounds, in_each_bin = (
@@ -103,12 +151,7 @@ def _comparison(
     covered = coverages(table, requirement, grouping, claim.expression, compared, has_bounds, in_each_bin)
     if verdict == "pass" and (reason := shortfall(covered, spec)):
         verdict = "inconclusive"
-    if (
-        verdict == "pass"
-        and compares_decisions(claim)
-        and only_decision(table) is not None
-        and not spec.waives("degenerate")
-    ):
+    if verdict == "pass" and is_degenerate(requirement, claim, table) and not spec.waives("degenerate"):
         verdict, reason = "inconclusive", "everyone has the same decision, so the groups cannot differ"
 
     firm = [each.is_firm for each in supports if each.finding.verdict == verdict]
@@ -130,7 +173,12 @@ def _comparison(
     if not supports:
         return comparison
     worst = _worst([each.finding for each in supports])
-    return comparison.model_copy(update=_measurement(worst, intervals) | _limits(worst, supports))
+    measured = _measurement(worst, intervals) | _limits(worst, supports)
+    if not requirement.group_claims:
+        before, after = (None if each is None else approximate(each) for each in (worst.before, worst.after))
+        measure = "wider gap" if requirement.compared[0].ratio is None else "lower ratio"  # type: ignore[union-attr]
+        measured |= {"measure": measure, "before": before, "after": after, "z": None, "p": None}
+    return comparison.model_copy(update=measured)
 
 
 def _worst(findings: Sequence[Finding]) -> Finding:
@@ -216,7 +264,7 @@ def _doubt(finding: Finding, table: CountedTable) -> str:
 
 
 def _name(scope: Scope) -> str:
-    return f"({scope_words(scope)})" if len(scope) > 1 else scope_words(scope)
+    return f"({scope_words(scope)})" if len(scope) > 1 else scope_words(scope) or "everyone"
 
 
 def shortfall(found: Sequence[Coverage], spec: Spec) -> str | None:

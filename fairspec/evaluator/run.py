@@ -9,7 +9,8 @@ from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.rules.data import RULES
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.figures import empty_groups, group_figures, refuse_too_many_figures
+from fairspec.evaluator.figures import empty_groups, group_figures, lost_before, refuse_too_many_figures
+from fairspec.evaluator.funnels import funnels_in
 from fairspec.evaluator.lints.attainable import unattainable
 from fairspec.evaluator.lints.beliefs import TestedBelief, compare_beliefs
 from fairspec.evaluator.lints.doubts import (
@@ -21,12 +22,13 @@ from fairspec.evaluator.lints.doubts import (
     unknown_dropped,
 )
 from fairspec.evaluator.report import EvalReport, RequirementResult, Rows, Skipped
-from fairspec.evaluator.requirements import result_of
+from fairspec.evaluator.requirements import of_line, result_of
 from fairspec.language.settings import apply_waivers
 from fairspec.model.claims import Counterfactual, Unawareness
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.variables import Located, Subject
 from fairspec.stats.intervals import Intervals
+from fairspec.table.funnels import compounding
 from fairspec.table.judge import Verdict, overall
 
 if TYPE_CHECKING:
@@ -65,18 +67,24 @@ def count_and_judge(
     counts = _counted(spec, data, options or ReadOptions(), scoring, graph, audits)
     empty = empty_groups(counts.table)
     intervals = dict(zip(spec.subjects, map(Intervals, counts.tables.values()), strict=True))
-    results = []
-    for each in spec.requirements:
-        if audits and counts.people and is_for_rows(each):
-            results.append(audited(audits, each, counts.people, intervals[each.subject]))
-        elif graph and is_for_graph(each):
-            results.append(graph.result_of(each))
-        else:
-            results.append(result_of(each, intervals[each.subject], empty))
-    judged, beliefs = list(zip(spec.requirements, results, strict=True)), list(compare_beliefs(spec, intervals))
+    absent = {subject: empty + lost_before(own.table, counts.table) for subject, own in intervals.items()}
+
+    def judged_alone(requirement: Requirement, classes: int) -> RequirementResult:
+        if audits and counts.people and is_for_rows(requirement):
+            return audited(audits, requirement, counts.people, intervals[requirement.subject])
+        if graph and is_for_graph(requirement):
+            return graph.result_of(requirement)
+        return result_of(requirement, intervals, absent[requirement.subject], classes)
+
+    lines = spec.lines(spec.requirements)
+    results = [of_line([judged_alone(each, len(line)) for each in line], line, spec) for line in lines]
+    judged = [(line[0], result) for line, result in zip(lines, results, strict=True)]
+    failed = [each for line, result in zip(lines, results, strict=True) if result.verdict == "fail" for each in line]
+    beliefs = list(compare_beliefs(spec, intervals))
 
     diagnostics = [*(scoring.diagnostics if scoring else ()), *counts.waived]
-    diagnostics += _lints(spec, counts, intervals, empty, judged, beliefs)
+    diagnostics += _lints(spec, counts, intervals, empty, failed, beliefs)
+    diagnostics += [noise_warning(each, result) for each, result in judged if result.noisy and not spec.confidence]
     if graph and counts.sample:
         diagnostics += graph.diagnostics(counts.sample)
     if audits and counts.people:
@@ -86,7 +94,7 @@ def count_and_judge(
         diagnostics.append(diagnose("model-unused", "no requirement of this spec needs the model", path=spec.path))
     looked_for = [rule.name for rule in RULES if model is not None or rule.name != "model-mismatch"]
 
-    ledger, skipped = counts.ledger, tuple(skipped_in(spec, results, beliefs))
+    ledger, skipped = counts.ledger, tuple(skipped_in(judged, beliefs))
     verdicts: list[Verdict] = [result.verdict for result in results]
     verdicts += ["inconclusive" for each in skipped if each.blocking]
     report = EvalReport(
@@ -96,8 +104,9 @@ def count_and_judge(
         data=counts.path,
         confidence=float(intervals[spec.subjects[0]].level),
         rows=Rows(read=ledger.read.rows, filtered=ledger.read.rows - ledger.kept.rows, used=ledger.kept.rows),
-        groups=tuple(entry for each in intervals.values() for entry in group_figures(each, empty)),
+        groups=tuple(entry for each in spec.judged_subjects for entry in group_figures(intervals[each], absent[each])),
         requirements=tuple(results),
+        funnels=tuple(funnels_in(spec, counts.tables)),
         ledger=ledger,
         left_out=tuple(each for each in ledger.lacking if not each.group or each.of == "outcomes"),
         skipped=skipped,
@@ -139,7 +148,7 @@ def _lints(
     counts: Counts,
     intervals: Mapping[Subject, Intervals],
     empty: list[Scope],
-    judged: Sequence[tuple[Requirement, RequirementResult]],
+    failed: Sequence[Requirement],
     beliefs: Sequence[TestedBelief],
 ) -> Iterator[Diagnostic]:
     for attribute in spec.attributes:
@@ -148,7 +157,6 @@ def _lints(
             yield diagnose("empty-group", message, attribute.span, help="check that it is spelt as in the data")
     if counts.weight and not spec.weight:
         yield diagnose("witness-weight", f"rows are weighted by column `{counts.weight}`", path=counts.path)
-    failed = [each for each, result in judged if result.verdict == "fail"]
     for subject, own in intervals.items():
         yield from one_decision(own.table, [each for each in spec.about(subject).requirements if each not in failed])
     yield from unknown_dropped(spec, counts.ledger)
@@ -159,17 +167,17 @@ def _lints(
 
         # A pass on a criterion that does not suit the worldview says little.
         yield from (each for each in review_worldviews(spec) if each.severity == "warning")
-    for subject, own in intervals.items():
+    yield from compounding(spec)
+    for subject, own in ((each, intervals[each]) for each in spec.judged_subjects):
         yield from inversion(own)
         yield from unattainable(own.table, [each for each in failed if each.subject == subject])
     yield from (each.contradiction for each in beliefs if each.contradiction)
     for own in intervals.values():
         yield from reversals(own.table)
-    yield from (noise_warning(each, result) for each, result in judged if result.noisy and not spec.confidence)
 
 
 def is_for_rows(requirement: Requirement) -> bool:
-    return not (requirement.group_claims or is_for_graph(requirement))
+    return not (requirement.compared or is_for_graph(requirement))
 
 
 def is_for_graph(requirement: Requirement) -> bool:
@@ -180,8 +188,10 @@ def is_for_graph(requirement: Requirement) -> bool:
     )
 
 
-def skipped_in(spec: Spec, results: Iterable[RequirementResult], beliefs: Iterable[TestedBelief]) -> Iterator[Skipped]:
-    for requirement, result in zip(spec.requirements, results, strict=True):
+def skipped_in(
+    judged: Iterable[tuple[Requirement, RequirementResult]], beliefs: Iterable[TestedBelief]
+) -> Iterator[Skipped]:
+    for requirement, result in judged:
         if is_for_graph(requirement):
             yield _skipped(requirement, result.reason or "", blocking=result.verdict != "pass")
     for each in beliefs:

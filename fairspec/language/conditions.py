@@ -1,13 +1,24 @@
 """Reads outcomes, decisions and conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import cast
+from dataclasses import replace
 
 from fairspec.catalog.expression import COMPARISONS
+from fairspec.diagnostics import SpecError
 from fairspec.diagnostics.wording import exact
-from fairspec.language.declarations import ordered_test
-from fairspec.language.reading import Errors, error, name_of, refuse_blank, unknown, value_in
+from fairspec.language.declarations import ordered_test, polarity_of, read_groups
+from fairspec.language.reading import (
+    MOST_CLASSES,
+    MOST_STAGES,
+    Errors,
+    error,
+    name_of,
+    number_of,
+    refuse_blank,
+    unknown,
+    value_in,
+)
 from fairspec.language.syntax.tree import Node, Token
 from fairspec.model.conditions import (
     ColumnPair,
@@ -17,40 +28,142 @@ from fairspec.model.conditions import (
     Logic,
     OneOf,
     Ordered,
+    Top,
     Truth,
     group_of,
     tests_in,
 )
-from fairspec.model.values import Value, fold, quoted, shortenings, value_of
-from fairspec.model.variables import Attribute, ContinuousOutcome, Indicator, Polarity, Score
+from fairspec.model.values import Value, backticked, fold, quoted, shortenings, value_of
+from fairspec.model.variables import Attribute, ContinuousOutcome, Indicator, Score
+
+_MOST_TESTS = 200_000
+_MOST_DEPTH = 150
 
 
 class Conditions:
     """Reads conditions. A declared name stands for what it declares, except inside its own declaration."""
 
-    def __init__(self, attributes: list[Attribute], score: Score | None, labels: list[Node], errors: Errors) -> None:
-        self._attributes = {fold(attribute.name): attribute for attribute in attributes}
-        self._score = score
-        self._labels = {fold(name_of(statement.names[0])): statement for statement in labels}
+    def __init__(
+        self, dividers: Sequence[Attribute], scores: Sequence[Score], statements: list[Node], errors: Errors
+    ) -> None:
+        """`scores` include the ranks, and `statements` are those of the outcomes and decisions."""
+        self._attributes = {fold(each.name): each for each in dividers}
+        self._scores = scores
+        self._statements = {fold(name_of(statement.names[0])): statement for statement in statements}
         self._errors = errors
         self._open: list[str] = []
+        self._read: dict[str, tuple[Indicator, ...]] = {}
 
-    def indicator(self, statement: Node) -> Indicator:
-        name = statement.names[0]
+    def indicators(self, statement: Node) -> tuple[Indicator, ...]:
+        """One for each class, if it has any."""
+        word = fold(name_of(statement.names[0]))
+        if word in self._read:
+            return self._read[word]
+        if len(self._open) > MOST_STAGES:
+            raise _too_long(statement)
+        with self._inside(statement.names[0]):
+            indicators = tuple(self._indicators(statement))
+        if len(indicators[0].stages) > MOST_STAGES or _is_too_large(indicators[0].condition):
+            raise _too_long(statement)
+        if not self._open:  # Inside another declaration, that one's name means its column.
+            self._read[word] = indicators
+        return indicators
+
+    def _indicators(self, statement: Node) -> Iterator[Indicator]:
+        name, stage = name_of(statement.names[0]), self.stage_of(statement)
+        declared = Indicator(statement.span, name, Truth(name), polarity_of(statement), stage)
+        if listed := statement.node("groups"):
+            column = self._column_named(statement, "a list of classes")
+            classes = read_groups(listed, column, _refuse_condition)
+            if not 2 <= len(classes) <= MOST_CLASSES:
+                raise error("out-of-range", f"a list of classes has between 2 and {MOST_CLASSES}", listed.span)
+            for each in classes:
+                own = InGroups(column, classes, (each.name,), are_classes=True)
+                yield replace(declared, name=f"{name} = {quoted(each.name)}", own=own, class_of=(name, each.name))
+        elif statement.node("counts"):
+            yield replace(
+                declared, own=Ordered(self._column_named(statement, "`counts`"), ">", value_of("0")), is_counted=True
+            )
+        elif top := statement.node("top"):
+            yield replace(declared, own=self._top(top, stage))
+        elif definition := statement.node("definition"):
+            condition = self.read(definition.nodes()[0])
+            if statement.kind == "decision":
+                self._refuse_threshold_outside_range(condition, definition.nodes()[0])
+            yield replace(declared, own=condition)
+        else:
+            yield declared
+
+    def _column_named(self, statement: Node, who: str) -> str:
         definition = statement.node("definition")
-        with self._inside(name):
-            condition = self.read(definition.nodes()[0]) if definition else Truth(name_of(name))
-        if definition and statement.kind == "decision":
-            self._refuse_threshold_outside_range(condition, definition.nodes()[0])
-        polarity = statement.node("polarity")
-        return Indicator(statement.span, name_of(name), condition, cast(Polarity, polarity.text) if polarity else None)
+        if definition and definition.nodes()[0].kind != "truth":
+            raise error("misuse", f"{who} is about a column, not a condition", definition.nodes()[0].span)
+        return self._column(definition.nodes()[0].first) if definition else name_of(statement.names[0])
+
+    def _top(self, node: Node, stage: Indicator | None) -> Top:
+        number, column, per = node.nodes()[0], self._column(node.names[0]), node.node("per")
+        size = number_of(number)
+        if not (0 < size < 1 if number.has("%") else size >= 1 and size.denominator == 1):
+            advice = "write a number of people, such as `top 5`, or a share under 100%, such as `top 10%`"
+            raise error("out-of-range", f"`{number.text}` is not a number of places", number.span, help=advice)
+        if max(size.numerator, size.denominator) > 10**12:
+            raise error("limit", "`top` takes a number of at most 12 digits", number.span)
+        score = self._score_in(column)
+        if score and score.levels:
+            raise error("misuse", "`top` needs a column of numbers, not a rating", node.names[0].span)
+        if stage and any(each.is_counted for each in stage.stages):
+            raise error("misuse", "counts do not say which people there are to rank", node.span)
+        lists = tuple(map(self._list_column, per.names if per else ()))
+        return Top(
+            column, lists, size, number.has("%"), bool(score and score.is_rank), stage.condition if stage else None
+        )
+
+    def _list_column(self, name: Token) -> str:
+        divider = self._attributes.get(fold(name_of(name)))
+        if divider and (
+            divider.period or any(g.tests != (OneOf(divider.column, (value_of(g.name),)),) for g in divider.groups)
+        ):
+            advice = "give the data a column that names each row's list"
+            raise error(
+                "misuse", f"`per` takes a column as it is, and `{divider.name}` regroups one", name.span, help=advice
+            )
+        return self._column(name)
+
+    def stage_of(self, statement: Node) -> Indicator | None:
+        """The decision that a statement is `among`."""
+        if (among := statement.node("among")) is None:
+            return None
+        chosen = among.nodes()[0]
+        word, decisions = (
+            fold(name_of(chosen.first)),
+            {w: s for w, s in self._statements.items() if s.kind == "decision"},
+        )
+        if word not in decisions:
+            known = (each.names[0].text for each in decisions.values() if each is not statement)
+            failure = unknown(
+                "decision", name_of(chosen.first), chosen.first.span, known, hint=f"add `decision {chosen.first.text}`"
+            )
+            raise self._errors.unless_explained(word, failure)
+        if word in self._open:
+            names = (name_of(self._statements[each].names[0]) for each in (*self._open[self._open.index(word) :], word))
+            advice = "a stage is among the one before it, and the first is among nothing"
+            raise error("misuse", "these stages run in a circle", among.span, why=" among ".join(names), help=advice)
+        stage, *others = chosen_from(self.indicators(decisions[word]), chosen)
+        if others:
+            raise error(
+                "misuse", f"`{stage.variable}` has classes", chosen.span, help=f"name one, as in `among {stage.name}`"
+            )
+        return stage
+
+    def _score_in(self, column: str) -> Score | None:
+        return next((each for each in self._scores if fold(each.column) == fold(column)), None)
 
     def _refuse_threshold_outside_range(self, condition: Condition, node: Node) -> None:
-        score = self._score
+        score = self._score_in(condition.column) if isinstance(condition, Ordered) else None
         if not (score and score.extent and isinstance(condition, Ordered)):
             return
         (low, high), limit = score.extent, condition.limit.number
-        if fold(condition.column) == fold(score.column) and limit is not None and not low <= limit <= high:
+        if limit is not None and not low <= limit <= high:
             message = f"this threshold is outside the range of `{score.name}`, which is {exact(low)}..{exact(high)}"
             advice = "everyone would get the same decision; give the `score` line its range, as in `in 1..10`"
             self._errors.add(error("out-of-range", message, node.span, help=advice))
@@ -86,9 +199,16 @@ class Conditions:
     def _test(self, node: Node) -> Condition:
         refuse_blank(node.nodes(), "write `is missing` or `is not missing`")
         word = fold(name_of(node.names[0]))
-        label = self._labels.get(word) if word not in self._open else None
-        if label and not label.node("continuous") and self._means_label(node, declared := self.indicator(label)):
-            return self._label_test(node, declared)
+        statement = self._statements.get(word) if word not in self._open else None
+        if statement and not statement.node("continuous") and (test := self._of_indicator(node, statement)):
+            return test
+        divider = self._attributes.get(word)
+        if divider and (divider.period or divider.conditions):
+            if node.kind == "is_missing" and divider.conditions:
+                return Logic("is missing", (_members(divider, [group.name for group in divider.groups]),))
+            if node.kind != "is_missing" and divider.period:
+                advice = f'compare its dates, as in `{backticked(divider.column)} >= "2026-01-01"`'
+                raise error("misuse", f"a condition cannot test the period `{divider.name}`", node.span, help=advice)
         column = self._column(node.names[0])
         if node.kind == "truth":
             return Truth(column)
@@ -97,9 +217,8 @@ class Conditions:
         symbol = node.tokens()[1].text if node.kind == "comparison" else "=="
         if not node.nodes():
             return ColumnPair(column, symbol, self._column(node.last))
-        levels = self._score.levels if self._score and fold(column) == fold(self._score.column) else ()
-        if levels:
-            return _rating_test(column, levels, "==" if symbol == "!=" else symbol, node.nodes())
+        if (score := self._score_in(column)) and score.levels:
+            return _rating_test(column, score.levels, "==" if symbol == "!=" else symbol, node.nodes())
         if symbol not in ("==", "!="):
             return ordered_test(column, symbol, node.nodes()[0])
         if word in self._attributes and self._attributes[word].groups:
@@ -110,30 +229,105 @@ class Conditions:
         word = fold(name_of(name))
         if word in self._attributes:
             return self._attributes[word].column
-        if self._score and word == fold(self._score.name):
-            return self._score.column
-        if word in self._labels and self._labels[word].node("continuous"):
-            return self.continuous_outcome(self._labels[word]).column
+        if score := next((each for each in self._scores if fold(each.name) == word), None):
+            return score.column
+        if word in self._statements and self._statements[word].node("continuous"):
+            return self.continuous_outcome(self._statements[word]).column
         return name_of(name)
 
-    def _means_label(self, node: Node, label: Indicator) -> bool:
+    def _of_indicator(self, node: Node, statement: Node) -> Condition | None:
+        """`None` where the name stands for its column."""
+        indicators = self.indicators(statement)
+        first = indicators[0]
+        if not first.class_of:
+            return self._yes_or_no_test(node, first) if self._means_indicator(node, first) else None
+        if node.kind == "is_missing":
+            return Logic("is missing", (first.condition,))
+        if (
+            node.kind == "truth"
+            or not node.nodes()
+            or not (node.kind == "membership" or node.has("==") or node.has("!="))
+        ):
+            advice = f"name one, as in `{first.name.replace(' = ', ' == ', 1)}`"
+            raise error("misuse", f"`{first.variable}` has classes", node.span, help=advice)
+        return Logic("or", tuple(_class_named(indicators, value).condition for value in node.nodes()))
+
+    def _means_indicator(self, node: Node, indicator: Indicator) -> bool:
         """After `decision status = status == Hired`, `status != Withdrawn` is still about the column."""
-        if node.kind == "truth" or all(fold(test.column) != fold(label.name) for test in tests_in(label.condition)):
+        if node.kind == "truth" or all(
+            fold(test.column) != fold(indicator.name) for test in tests_in(indicator.condition)
+        ):
             return True
         is_equality = node.kind == "membership" or node.has("==") or node.has("!=")
         truths = {value_in(value).truth for value in node.nodes()}
-        return isinstance(label.condition, Truth) and is_equality and truths in ({True}, {False})
+        return isinstance(indicator.condition, Truth) and is_equality and truths in ({True}, {False})
 
-    def _label_test(self, node: Node, label: Indicator) -> Condition:
+    def _yes_or_no_test(self, node: Node, indicator: Indicator) -> Condition:
         if node.kind == "truth":
-            return label.condition
+            return indicator.condition
         if node.kind == "is_missing":
-            return Logic("is missing", (label.condition,))
+            return Logic("is missing", (indicator.condition,))
         truths = {value_in(value).truth for value in node.nodes()}
         if len(truths) != 1 or None in truths or not (node.kind == "membership" or node.has("==") or node.has("!=")):
-            advice = f"write `{label.name}` or `not {label.name}`"
-            raise error("misuse", f"`{label.name}` is declared as yes or no", node.span, help=advice)
-        return label.condition if truths == {True} else _negated(label.condition)
+            advice = f"write `{indicator.name}` or `not {indicator.name}`"
+            raise error("misuse", f"`{indicator.name}` is declared as yes or no", node.span, help=advice)
+        return indicator.condition if truths == {True} else _negated(indicator.condition)
+
+
+def _is_too_large(condition: Condition) -> bool:
+    """Names stand for whole conditions, so a few lines can multiply out to very many tests."""
+    level, size = [condition], 0
+    for _ in range(_MOST_DEPTH):
+        level = [operand for each in level if isinstance(each, Logic) for operand in each.operands]
+        if (size := size + len(level)) > _MOST_TESTS:
+            break
+    return bool(level)
+
+
+def _too_long(statement: Node) -> SpecError:
+    message = f"a decision may rest on a chain of at most {MOST_STAGES} others, and on {_MOST_TESTS:,} tests"
+    return error("limit", message, statement.span)
+
+
+def chosen_from(indicators: Sequence[Indicator], chosen: Node) -> Sequence[Indicator]:
+    """Of one declaration's: the class that `tier = high` names, or else all."""
+    if not chosen.nodes():
+        return indicators
+    if not indicators[0].class_of:
+        raise error(
+            "misuse", f"`{indicators[0].name}` has no classes", chosen.span, help=f"write `{chosen.first.text}`"
+        )
+    return [_class_named(indicators, chosen.nodes()[0])]
+
+
+def _class_named(indicators: Sequence[Indicator], node: Node) -> Indicator:
+    classes = {each.class_of[1]: each for each in indicators if each.class_of}
+    for name, indicator in classes.items():
+        if value_of(name) == value_in(node):
+            return indicator
+    raise unknown("class", value_in(node).text, node.span, map(quoted, classes))
+
+
+def _refuse_condition(node: Node) -> Condition:
+    raise error("misuse", "a class is a value of one column, and takes no `if`", node.span)
+
+
+def _members(attribute: Attribute, names: Sequence[str]) -> Condition:
+    """The first group that takes someone has them, whether it does so by its values or by its condition."""
+    if not attribute.conditions:
+        return InGroups(attribute.column, attribute.groups, tuple(names))
+    result: Condition = InGroups(attribute.column, attribute.groups, tuple(names))
+    for place, group in reversed(list(enumerate(attribute.groups))):
+        if group.condition:
+            sooner = tuple(each.name for each in attribute.groups[: place + 1] if each.tests != ())
+            by_value = InGroups(attribute.column, attribute.groups, sooner)
+            # Someone with no value in the column may still meet the condition.
+            is_sooner = Logic("and", (_negated(Logic("is missing", (by_value,))), by_value))
+            is_taken = Logic("and", (_negated(is_sooner), group.condition))
+            result = (
+                Logic("or", (is_taken, result)) if group.name in names else Logic("and", (_negated(is_taken), result))
+            )
+    return result
 
 
 def _negated(condition: Condition) -> Condition:
@@ -159,7 +353,7 @@ def _group_test(attribute: Attribute, values: list[Node]) -> Condition:
     for node in values:
         if value_in(node) in raw and _is_slip(value_in(node), attribute):
             raise unknown("group", value_in(node).text, node.span, map(quoted, names.values()))
-    tests: list[Condition] = [InGroups(attribute.column, attribute.groups, chosen)] if chosen else []
+    tests: list[Condition] = [_members(attribute, chosen)] if chosen else []
     tests += [OneOf(attribute.column, raw)] if raw else []
     return tests[0] if len(tests) == 1 else Logic("or", tuple(tests))
 

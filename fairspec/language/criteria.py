@@ -25,7 +25,7 @@ def clauses_of(statement: Node) -> Clauses:
     clauses: Clauses = {}
     for node in statement.nodes(*CLAUSE_KINDS):
         if node.kind in clauses:
-            raise repeated(f"`{node.kind}`", node.span, clauses[node.kind].span)
+            raise repeated(f"`{_as_written(node.kind)}`", node.span, clauses[node.kind].span)
         clauses[node.kind] = node
     return clauses
 
@@ -33,8 +33,12 @@ def clauses_of(statement: Node) -> Clauses:
 def refuse_other_clauses(clauses: Clauses, allowed: frozenset[str], who: str) -> None:
     for kind, node in clauses.items():
         if kind not in allowed:
-            advice = f"it takes {code_listing(sorted(allowed))}"
-            raise error("misuse", f"{who} does not take `{kind}`", node.span, help=advice)
+            advice = f"it takes {code_listing(map(_as_written, sorted(allowed)), most=12)}"
+            raise error("misuse", f"{who} does not take `{_as_written(kind)}`", node.span, help=advice)
+
+
+def _as_written(clause: str) -> str:
+    return clause.replace("no_worse", "no worse than")
 
 
 def amount_of(clauses: Clauses, kind: str) -> Fraction | None:
@@ -96,12 +100,23 @@ class Criteria:
         spec, subject, within = self._declared, self._metrics.subject, amount_of(clauses, "within")
         if criterion.kind in ("parity", "ceiling"):
             return self._comparisons(criterion, node, clauses, across)
-        if subject.treatment is None:
+        if not (spec.decisions or spec.scores):
             message = f"`{criterion.name}` needs a decision or a score"
             failure = error("undeclared", message, node.span, help="add `decision COLUMN` or `score COLUMN`")
             raise self._errors.unless_explained("decision", self._errors.unless_explained("score", failure))
+        is_audit = criterion.kind in ("individual", "sensitivity") or within is not None
+        if is_audit and any(each.is_counted for each in spec.decisions):
+            raise error("misuse", f"`{criterion.name}` needs a row for each person, not `counts`", node.span)
+        if is_audit and criterion.kind != "individual" and subject.decision and not subject.decision.is_of_one_person:
+            advice = "audit the score behind it, with `on SCORE`"
+            raise error(
+                "misuse",
+                "a place in the `top` rests on other people, so one cannot be audited alone",
+                node.span,
+                help=advice,
+            )
         if criterion.kind != "individual" and (spec.graph or criterion.kind != "sensitivity"):
-            require_nodes(spec, subject.treatment.name, criterion, across, node.span, self._errors)
+            require_nodes(spec, subject, criterion, across, node.span, self._errors)
         if criterion.kind == "unawareness":
             return (Unawareness(),)
         if criterion.kind == "counterfactual":
@@ -125,7 +140,11 @@ class Criteria:
         metrics += [self._metrics.named(name_of(word.first), word.span) for word in node.nodes()]
         within, ratio = amount_of(clauses, "within") or Fraction(0), criterion.ratio
         tolerances = [clauses[kind] for kind in ("within", "ratio") if kind in clauses]
-        if tolerances and ratio:
+        is_relative = "no_worse" in clauses
+        if is_relative and "ratio" in clauses:
+            advice = "write `within X` for how much worse it may be, and limit the ratio on a line of its own"
+            raise error("misuse", "`no worse than` does not take `ratio`", clauses["ratio"].span, help=advice)
+        if tolerances and ratio and not is_relative:
             instead = f"parity({criterion.metrics[0]})"
             fixes = [Fix(f"write `{instead}`", node.span, instead)]
             message = f"`{criterion.name}` has its own ratio"
@@ -142,18 +161,22 @@ class Criteria:
             raise error("out-of-range", "a ratio of 0 demands nothing", clauses["ratio"].span)
         if criterion.kind == "ceiling":
             return tuple(Bound(metric, "<=", Number(within)) for metric in metrics)
-        if "versus" in clauses:
+        is_versus_everyone = "versus" in clauses and clauses["versus"].has("everyone")
+        if "versus" in clauses and not is_versus_everyone:
             require_reference(self._dimensions, across, clauses["versus"].span, "`versus reference`")
         if any("reference" in needs(metric) for metric in metrics):
             require_reference(self._dimensions, across, node.span, "this metric")
         score = self._metrics.subject.score
-        if criterion.in_each_bin and not (score and score.extent):
+        if criterion.in_each_bin and not (score.extent if score else self._declared.scores):
             advice = "declare it as `score COLUMN in LOW..HIGH`, or as a rating"
             failure = error("undeclared", f"`{criterion.name}` needs a score with bins", node.span, help=advice)
             raise self._errors.unless_explained("score", failure)
         versus = "versus" in clauses
         downwards = versus and criterion.only_downwards
-        return tuple(Parity(metric, within, ratio, versus, downwards, criterion.in_each_bin) for metric in metrics)
+        return tuple(
+            Parity(metric, within, ratio, versus, downwards, criterion.in_each_bin, is_versus_everyone)
+            for metric in metrics
+        )
 
 
 def is_rate(expression: Expression) -> bool:

@@ -1,6 +1,9 @@
 """Reads attributes and scores, and keeps the dimensions: the attributes and columns that divide people into groups."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from typing import cast
 
 from fairspec.diagnostics import Label, Span
 from fairspec.language.reading import (
@@ -16,25 +19,39 @@ from fairspec.language.reading import (
 )
 from fairspec.language.syntax.tree import Node, Token
 from fairspec.model.conditions import (
+    Condition,
     Group,
     IsMissing,
     OneOf,
     Ordered,
+    columns_in,
 )
+from fairspec.model.periods import PERIODS, first_day_of, period_of
 from fairspec.model.spec import Grouping
 from fairspec.model.values import Value, backticked, fold, quoted, value_of
-from fairspec.model.variables import Attribute, Score
+from fairspec.model.variables import Attribute, Polarity, Score
 
 
 def column_bound(statement: Node) -> str:
     return name_of((statement.node("binding") or statement).names[0])
 
 
-def read_attribute(statement: Node, from_tables: list[Value]) -> Attribute:
+def read_attribute(statement: Node, from_tables: list[Value], condition: Callable[[Node], Condition]) -> Attribute:
     """With no list of its own, an attribute's groups are those that the tables give it."""
+    if period := statement.node("period"):
+        unit, dates = period.names
+        if unit.text not in PERIODS:
+            raise unknown("period", unit.text, unit.span, PERIODS)
+        return Attribute(statement.span, name_of(statement.names[0]), name_of(dates), (), None, unit.text)
     column = column_bound(statement)
     listed = statement.node("groups")
-    groups = _groups(listed, column) if listed else tuple(Group(v.text, (OneOf(column, (v,)),)) for v in from_tables)
+    groups = tuple(Group(each.text, (OneOf(column, (each,)),)) for each in from_tables)
+    if listed:
+        groups = read_groups(listed, column, condition)
+    if (first := next(iter(groups), None)) and first.condition and all(g.condition or g.tests is None for g in groups):
+        # No group is chosen by the attribute's own column, so the data need not have one.
+        column = columns_in(first.condition)[0]
+        groups = tuple(replace(group, tests=()) if group.condition else group for group in groups)
     reference = None
     if chosen := statement.node("reference"):
         value = chosen.nodes()[0]
@@ -49,13 +66,14 @@ def group_named(value: Value, span: Span, groups: tuple[Group, ...]) -> str:
     raise unknown("group", value.text, span, (quoted(group.name) for group in groups))
 
 
-def _groups(listed: Node, column: str) -> tuple[Group, ...]:
+def read_groups(listed: Node, column: str, condition: Callable[[Node], Condition]) -> tuple[Group, ...]:
     groups: dict[Value, tuple[Group, Span]] = {}
     for entry in listed.nodes():
         name, *matched = entry.nodes()
-        refuse_blank(entry.nodes(), "take those rows with a group such as `Unknown = missing`")
+        refuse_blank(entry.nodes("value"), "take those rows with a group such as `Unknown = missing`")
+        test = condition(matched.pop()) if entry.has("if") else None
         tests: list[OneOf | Ordered | IsMissing] = [IsMissing(column)] if entry.has("missing") else []
-        if len(entry.children) > 1 and not entry.has("="):
+        if matched and not entry.has("="):
             tests.append(ordered_test(column, entry.tokens()[0].text, matched[0]))
         elif matched or not entry.has("="):
             tests.append(OneOf(column, tuple(value_in(value) for value in matched or [name])))
@@ -64,7 +82,7 @@ def _groups(listed: Node, column: str) -> tuple[Group, ...]:
         value = value_in(name)
         if value in groups:
             raise repeated(f"the group `{value.text}`", name.span, groups[value][1])
-        groups[value] = Group(value.text, None if entry.has("*") else tuple(tests)), name.span
+        groups[value] = Group(value.text, None if entry.has("*") else tuple(tests), test), name.span
     _refuse_shadowed(list(groups.values()))
     return tuple(group for group, _ in groups.values())
 
@@ -74,6 +92,8 @@ def _refuse_shadowed(groups: list[tuple[Group, Span]]) -> None:
     takers: dict[Value, Span] = {}
     broad: list[tuple[Group, Span]] = []
     for group, span in groups:
+        if group.condition:
+            continue
         tests = group.tests or ()
         values = [value for test in tests if isinstance(test, OneOf) for value in test.values]
         earlier = [place for other, place in broad if _covers(other, group)]
@@ -136,18 +156,39 @@ def read_score(statement: Node) -> Score:
         if count.denominator != 1 or not 1 <= count <= MOST_BINS:
             raise error("out-of-range", f"the number of bins is a whole number from 1 to {MOST_BINS}", bins.span)
     name, is_in_percent = name_of(statement.names[0]), any(token.text == "%" for token in statement.leaves())
-    return Score(statement.span, name, column_bound(statement), extent, int(count), tuple(levels), is_in_percent)
+    return Score(
+        statement.span,
+        name,
+        column_bound(statement),
+        extent,
+        int(count),
+        tuple(levels),
+        is_in_percent,
+        polarity_of(statement),
+    )
+
+
+def read_rank(statement: Node) -> Score:
+    return Score(statement.span, name_of(statement.names[0]), column_bound(statement), None, 1, (), is_rank=True)
+
+
+def polarity_of(statement: Node) -> Polarity | None:
+    polarity = statement.node("polarity")
+    return cast(Polarity, polarity.text) if polarity else None
 
 
 class Dimensions:
-    def __init__(self, attributes: list[Attribute], taken: dict[str, str], errors: Errors) -> None:
+    def __init__(
+        self, attributes: Sequence[Attribute], strata: Sequence[Attribute], taken: dict[str, str], errors: Errors
+    ) -> None:
         """`taken` maps the folded names of the outcome, score and decision to what each is."""
         self.attributes = {attribute.name: attribute for attribute in attributes}
+        self.dividers = self.attributes | {stratum.name: stratum for stratum in strata}
         self._taken, self._errors = taken, errors
-        self._names = {fold(each.column): each.name for each in attributes} | {fold(n): n for n in self.attributes}
+        self._names = {fold(each.column): each.name for each in attributes} | {fold(n): n for n in self.dividers}
         self._values: dict[str, dict[Value, str]] = {}
         self._tabled: set[str] = set()
-        for attribute in attributes:
+        for attribute in self.dividers.values():
             named = [group.name for group in attribute.groups] or filter(None, [attribute.reference])
             self._values[attribute.name] = {value_of(name): name for name in named}
 
@@ -193,9 +234,15 @@ class Dimensions:
 
     def value(self, dimension: str, value: Value, span: Span, in_table: bool = False) -> str:
         """A value in the spelling that the spec first gave it. Tables are read first, and fix a column's values."""
-        attribute = self.attributes.get(dimension)
+        attribute = self.dividers.get(dimension)
         if attribute and attribute.groups:
             return group_named(value, span, attribute.groups)
+        if attribute and attribute.period:
+            try:
+                first_day_of(value.text, attribute.period)
+            except ValueError:
+                advice = f"write it as `{quoted(period_of('2026-01-31', attribute.period))}`"
+                raise error("misuse", f"`{value.text}` is not a {attribute.period}", span, help=advice) from None
         values = self._values[dimension]
         if in_table:
             self._tabled.add(dimension)

@@ -1,15 +1,17 @@
 """Reads arithmetic: on metrics, and on the nodes of a graph."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 
 from fairspec.catalog.criteria import CRITERIA
 from fairspec.catalog.expression import ARITHMETIC, Apply, Expression, Named, Number, Operation, Pick, needs
-from fairspec.catalog.metrics import METRICS, RATE, Metric
+from fairspec.catalog.metrics import METRICS, RATE, RESERVED_NAMES, Metric
 from fairspec.diagnostics import Fix, Span, SpecError
 from fairspec.language.declarations import Dimensions
 from fairspec.language.reading import MOST_TERMS, Errors, error, name_of, number_of, repeated, unknown, value_in
 from fairspec.language.syntax.tree import Node
+from fairspec.model.spec import Spec
 from fairspec.model.values import backticked
 from fairspec.model.variables import Subject
 
@@ -17,6 +19,7 @@ _HOW_TO_DECLARE = {
     "outcome": ("a yes-or-no outcome", "outcome COLUMN"),
     "decision": ("a decision", "decision COLUMN"),
     "score": ("a score", "score COLUMN"),
+    "rank": ("a rank", "rank COLUMN"),
     "continuous outcome": ("a continuous outcome", "outcome COLUMN continuous"),
 }
 _OTHER_NAMES = {other: metric.name for metric in METRICS.values() for other in metric.other_names}
@@ -78,15 +81,17 @@ def _too_long(span: Span) -> SpecError:
 class Metrics:
     """Looks metrics up, and checks that the spec declares what each one needs."""
 
-    def __init__(self, subject: Subject, statements: list[Node], dimensions: Dimensions, errors: Errors) -> None:
-        self.subject, self._dimensions, self._errors = subject, dimensions, errors
+    def __init__(self, declared: Spec, statements: list[Node], dimensions: Dimensions, errors: Errors) -> None:
+        self._declared, self._dimensions, self._errors = declared, dimensions, errors
+        self.subject = declared.subjects[0] if len(declared.subjects) == 1 else Subject()
+        """What is being read about. An empty one stands for any."""
         self.statements: dict[str, Node] = {}
-        self._own: dict[str, tuple[Named, int] | None] = {}
+        self._own: dict[tuple[str, Subject], tuple[Named, int] | None] = {}
         self._open: list[str] = []
         self._terms = 0
         for statement in statements:
             name = statement.names[0]
-            if name.text in METRICS or name.text in CRITERIA:
+            if name.text in RESERVED_NAMES or name.text in CRITERIA:
                 errors.add(error("duplicate", f"`{name.text}` is built in", name.span, help="choose another name"))
             elif name_of(name) in self.statements:
                 errors.add(repeated(f"the metric `{name.text}`", name.span, self.statements[name_of(name)].span))
@@ -96,6 +101,14 @@ class Metrics:
     @property
     def names(self) -> list[str]:
         return [*self.statements, *METRICS]
+
+    @contextmanager
+    def about(self, subject: Subject) -> Iterator[None]:
+        before, self.subject = self.subject, subject
+        try:
+            yield
+        finally:
+            self.subject = before
 
     def read(self, node: Node) -> Expression:
         self._terms = 0
@@ -134,17 +147,17 @@ class Metrics:
         if name in self._open:
             loop = " -> ".join([*self._open[self._open.index(name) :], name])
             raise error("misuse", f"the metric `{name}` is defined in terms of itself", span, why=loop)
-        if name not in self._own:
+        if (key := (name, self.subject)) not in self._own:
             if len(self._open) > 20:
                 raise error("limit", "metrics may be defined through at most 20 others", span)
             terms_outside = self._terms
             self._open.append(name)
-            self._own[name] = None
+            self._own[key] = None
             with self._errors.collecting():
-                self._own[name] = Named(name, self.read(self.statements[name].nodes()[0])), self._terms
+                self._own[key] = Named(name, self.read(self.statements[name].nodes()[0])), self._terms
             self._open.pop()
             self._terms = terms_outside
-        if (own := self._own[name]) is None:
+        if (own := self._own[key]) is None:
             raise SpecError
         if self._terms:
             self._count(own[1], span)
@@ -155,15 +168,16 @@ class Metrics:
         return self._defined(name, self.statements[name].span)
 
     def _built_in(self, metric: Metric, span: Span, asked_by: str) -> Named:
-        subject = self.subject
+        subject, spec = self.subject, self._declared
         present = {
-            "outcome": subject.outcome,
-            "decision": subject.decision,
-            "score": subject.score,
-            "continuous outcome": subject.continuous_outcome,
+            "outcome": spec.outcomes,
+            "decision": spec.decisions,
+            "score": spec.scores,
+            "rank": spec.ranks,
+            "continuous outcome": spec.continuous_outcomes,
         }
         for need, (words, example) in _HOW_TO_DECLARE.items():
-            if need in needs(metric.formula) and present[need] is None:
+            if need in needs(metric.formula) and not present[need]:
                 failure = error("undeclared", f"`{asked_by}` needs {words}", span, help=f"add `{example}`")
                 raise self._errors.unless_explained(example.split()[0], failure)
         if metric.needs_probability and subject.score and subject.score.extent != RATE:
@@ -173,7 +187,7 @@ class Metrics:
         if metric.if_adverse is None or subject.decision is None:
             return metric.named
         if subject.decision.polarity is None:
-            place, name = subject.decision.span, backticked(subject.decision.name)
+            place, name = subject.decision.span, backticked(subject.decision.variable)
             end = Span(place.path, place.end_line, place.end_column, place.end_line, place.end_column, "")
             raise error(
                 "undeclared",

@@ -13,7 +13,7 @@ from fairspec.language.declarations import Dimensions
 from fairspec.language.expressions import read_arithmetic
 from fairspec.language.reading import MOST_EDGES, Errors, error, name_of, repeated, unknown
 from fairspec.language.syntax.tree import Node, Token
-from fairspec.model.conditions import ColumnPair, Ordered, tests_in
+from fairspec.model.conditions import Ordered, Top, columns_in, tests_in
 from fairspec.model.spec import Edge, Equation, Graph, Grouping, NodeValue, Spec
 from fairspec.model.values import backticked, fold, quoted, value_of
 from fairspec.model.variables import Indicator, Subject
@@ -36,21 +36,26 @@ class GraphReader:
         self._derived: list[tuple[Indicator, list[str]]] = []
         for each in declared.held_in_columns:
             self._aliases[fold(each.name)] = self._aliases.setdefault(fold(each.column), each.name)
+        for attribute in declared.attributes:
+            # A model that takes any of its columns takes the attribute.
+            for column in attribute.columns[1:]:
+                if self._aliases.setdefault(fold(column), node := self._aliases[fold(attribute.name)]) != node:
+                    advice = "work the group out in the data, and name that one column"
+                    message = f"`{attribute.name}` reads `{column}`, which is another node of the graph"
+                    errors.add(error("causal-graph", message, attribute.span, help=advice))
         for label in declared.indicators:
             self._place(label)
         self._observed = set(self._aliases.values())
 
     def _place(self, label: Indicator) -> None:
         """A label that only renames a column is that column's node. Any other is a child of the columns it reads."""
-        tests = list(tests_in(label.condition))
-        columns = [test.column for test in tests] + [test.other for test in tests if isinstance(test, ColumnPair)]
+        node, columns = label.variable, columns_in(label.own)
         words = set(map(fold, columns))
-        is_threshold = any(isinstance(test, Ordered) for test in tests) and words != {fold(label.name)}
-        if len(words) == 1 and not is_threshold and words.isdisjoint(self._aliases):
-            self._aliases[words.pop()] = label.name
-        else:
-            self._derived.append((label, columns))
-        self._aliases[fold(label.name)] = label.name
+        is_cut = any(isinstance(test, Ordered | Top) for test in tests_in(label.own)) and not label.is_counted
+        if len(words) == 1 and not (is_cut and words != {fold(node)}) and words.isdisjoint(self._aliases):
+            self._aliases[words.pop()], columns = node, []
+        self._derived.append((label, columns))
+        self._aliases[fold(label.name)] = self._aliases[fold(node)] = node
 
     def read(self, statement: Node) -> Graph:
         latents: dict[str, None] = {}
@@ -80,6 +85,9 @@ class GraphReader:
         self._add_derived_labels()
         self._refuse_unused_parents(equations)
         self._refuse_cycle()
+        for stratum in self._spec.strata:
+            if node := self._aliases.get(fold(stratum.column)):
+                self._aliases.setdefault(fold(stratum.name), node)
         aliases = tuple((word, node) for word, node in self._aliases.items() if node in self._nodes)
         return Graph(
             statement.span,
@@ -134,6 +142,9 @@ class GraphReader:
     def _node_value(self, term: Node) -> Expression:
         node = self._node(term.first)
         attribute = self._spec.attribute(name_of(term.first)) or self._spec.attribute(node)
+        if attribute and attribute.conditions:
+            advice = "work the group out in the data, and name that one column"
+            raise error("causal-graph", f"`{attribute.name}` reads several columns", term.span, help=advice)
         if term.kind == "indicator":
             value = value_of(name_of(term.last))
             group = self._dimensions.value(attribute.name, value, term.last.span) if attribute else value.text
@@ -148,20 +159,23 @@ class GraphReader:
 
     def _add_derived_labels(self) -> None:
         for label, columns in self._derived:
+            if label.stage and {label.variable, label.stage.variable} <= self._nodes.keys():
+                pair = label.stage.variable, label.variable
+                self._edges.setdefault(pair, Edge(label.span, *pair))
             parents = [self._aliases.get(fold(column), column) for column in columns]
-            parents = [parent for parent in dict.fromkeys(parents) if parent != label.name]
+            parents = [parent for parent in dict.fromkeys(parents) if parent != label.variable]
             absent = [parent for parent in parents if parent not in self._nodes]
             if len(absent) == len(parents):
                 continue
-            if absent and label.name not in self._nodes:
-                message = f"`{label.name}` depends on {code_listing(absent)}, which the graph leaves out"
+            if absent and label.variable not in self._nodes:
+                message = f"`{label.variable}` depends on {code_listing(absent)}, which the graph leaves out"
                 self._errors.add(
                     error("causal-graph", message, label.span, help="add it to the graph, with its causes")
                 )
-            self._nodes[label.name] = None
+            self._nodes[label.variable] = None
             for parent in parents:
                 if parent in self._nodes:
-                    self._edges.setdefault((parent, label.name), Edge(label.span, parent, label.name))
+                    self._edges.setdefault((parent, label.variable), Edge(label.span, parent, label.variable))
 
     def _refuse_unused_parents(self, equations: dict[str, Equation]) -> None:
         used = {node: _used(equation) for node, equation in equations.items()}
@@ -195,14 +209,15 @@ def _used(equation: Equation) -> dict[str, None]:
 
 
 def require_nodes(
-    spec: Spec, target: str, criterion: Criterion, across: tuple[Grouping, ...], span: Span, errors: Errors
+    spec: Spec, subject: Subject, criterion: Criterion, across: tuple[Grouping, ...], span: Span, errors: Errors
 ) -> None:
     """Nothing passes by being left out of the graph."""
     if spec.graph is None:
         advice = "add `causal { ... }`, with an edge from each input to the decision"
         failure = error("undeclared", f"`{criterion.name}` needs a causal graph", span, help=advice)
         raise errors.unless_explained("causal", failure)
-    for name in dict.fromkeys([*(name for grouping in across for name in grouping), target]):
+    target = [subject.treatment.variable] if subject.treatment else []
+    for name in dict.fromkeys([*(name for grouping in across for name in grouping), *target]):
         if spec.graph.node(name) is None:
             meant = closest(name, spec.graph.nodes)
             advice = f"did you mean `{name}` where the graph has `{meant}`?" if meant else "add it, with its edges"
@@ -213,7 +228,7 @@ def require_nodes(
 def allowed_nodes(spec: Spec, subject: Subject, clause: Node | None, across: tuple[Grouping, ...]) -> tuple[str, ...]:
     graph = spec.graph
     assert graph is not None
-    targets = [each.name for each in (subject.decision, subject.score) if each]
+    targets = [each.variable for each in (subject.decision, subject.score) if each]
     ends = {graph.node(name) for name in (*targets, *(name for grouping in across for name in grouping))}
     allowed = []
     for token in clause.names if clause else ():

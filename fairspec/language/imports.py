@@ -4,21 +4,21 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 from pathlib import PurePath
 
 from fairspec.diagnostics import Label
-from fairspec.language.reading import Errors, error, name_of, number_of, repeated, value_in
+from fairspec.language.reading import Errors, error, number_of, repeated, value_in
 from fairspec.language.syntax.tree import Node, ParsedFile, Token
-from fairspec.model.values import fold
 
 _WANTED = {
     "protected": ("the protected attributes", "`protected COLUMN` for each"),
     "outcome": ("the outcome", "`outcome COLUMN`"),
     "score": ("the score", "`score COLUMN in LOW..HIGH`"),
+    "rank": ("the rank", "`rank COLUMN`"),
     "decision": ("the decision", "`decision COLUMN favorable`, or `adverse`"),
     "causal": ("the causal graph", "`causal { ... }`, with an edge from each input to the decision"),
 }
 
 Reach = Mapping[str, Sequence[str]]
 
-_SLOTS = {"continuous": "polarity", "levels": "extent"}
+_SLOTS = {"continuous": "polarity", "levels": "extent", "top": "definition", "period": "binding"}
 _PART_NAMES = {
     "binding": "the column",
     "definition": "the condition",
@@ -27,6 +27,8 @@ _PART_NAMES = {
     "polarity": "the direction",
     "extent": "the range",
     "bins": "the number of bins",
+    "among": "the stage",
+    "counts": "the kind of column",
 }
 
 
@@ -58,7 +60,7 @@ def _import_of(blank: Node, importer: ParsedFile) -> Node:
 def _is_blank(statement: Node) -> bool:
     if statement.kind == "causal":
         return any(map(_is_placeholder, statement.leaves()))
-    is_bound = statement.node("binding", "definition") is not None
+    is_bound = statement.node("binding", "definition", "top") is not None
     return statement.kind in _WANTED and _is_placeholder(statement.names[0]) and not is_bound
 
 
@@ -75,9 +77,8 @@ def merged(statements: list[Node], what: str, reach: Reach, errors: Errors) -> N
     parts: dict[str, Node] = {}
     accepted: list[Node] = []
     for statement in statements:
-        name = fold(name_of(statement.names[0]))
         for earlier in accepted:
-            if earlier.span.path == statement.span.path or fold(name_of(earlier.names[0])) != name:
+            if earlier.span.path == statement.span.path:
                 errors.add(repeated(what, statement.span, earlier.span))
                 errors.doubt(statement.leaves())
                 break
@@ -110,11 +111,11 @@ def refuse_added_reference(statements: list[Node], only_reporting: Set[str], rea
 def _may_replace(part: Node, earlier: Node, reach: Reach) -> bool:
     if part.text == earlier.text:
         return True
-    if part.kind in ("binding", "definition"):
+    if part.kind in ("binding", "definition", "top"):
         return _is_imported_by(reach, part, earlier)
     if part.kind == "groups":
         return _is_imported_by(reach, part, earlier) and _group_names(part) == _group_names(earlier)
-    return _meaning(part) == _meaning(earlier)
+    return part.kind not in ("among", "period") and _meaning(part) == _meaning(earlier)
 
 
 def _group_names(groups: Node) -> set[Hashable]:

@@ -17,11 +17,18 @@ from fairspec.model.values import Value, fold, number_value, value_of
 MOST_FILES = 50
 MOST_STATEMENTS = 1_000
 """In a spec and all that it imports."""
+MOST_REQUIREMENTS = 5_000
+"""Once each line has been written out for each of its subjects."""
+
 MOST_ATTRIBUTES = 100
 """Protected attributes, with the columns that a `given` or a table names."""
 MOST_TERMS = 200
 """In one expression, with the user's own metrics written out."""
 MOST_BINS = 100
+
+MOST_CLASSES = 50
+
+MOST_STAGES = 20
 MOST_COMMON_DIGITS = 200
 """In the common denominator of a table of shares, which every sum over its groups carries."""
 MOST_EDGES = 200_000
@@ -92,7 +99,18 @@ class Errors:
         return SpecError() if self._incomplete or fold(word) in self._in_doubt else failure
 
 
-_DECLARING = ("protected", "outcome", "score", "decision", "metric", "causal", "shares", "base_rates")
+_DECLARING = (
+    "protected",
+    "stratum",
+    "outcome",
+    "score",
+    "rank",
+    "decision",
+    "metric",
+    "causal",
+    "shares",
+    "base_rates",
+)
 
 
 def name_of(token: Token) -> str:

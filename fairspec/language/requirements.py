@@ -1,8 +1,12 @@
 """Reads `require`, `assume` and `report`."""
 
+from collections import defaultdict
+from dataclasses import replace
+from fractions import Fraction
+
 from fairspec.catalog.criteria import CLAUSES
 from fairspec.catalog.events import EVERYONE
-from fairspec.catalog.expression import Expression, Number, needs, scopes_read
+from fairspec.catalog.expression import Expression, Named, Number, needs, scopes_read
 from fairspec.diagnostics import Span, SpecError
 from fairspec.language.criteria import (
     CLAUSE_KINDS,
@@ -17,20 +21,62 @@ from fairspec.language.criteria import (
 from fairspec.language.declarations import Dimensions
 from fairspec.language.expressions import Metrics
 from fairspec.language.reading import Errors, error, name_of, not_a_share
+from fairspec.language.subjects import TREATMENT, Subjects
 from fairspec.language.syntax.tree import Node
-from fairspec.model.claims import Bound, Claim
+from fairspec.model.claims import Bound, Claim, NoWorse, Parity
 from fairspec.model.spec import Grouping, Report, Requirement, Spec
+from fairspec.model.variables import Subject
 
-_BOUND_CLAUSES = frozenset({"across", "given", "as", "because"})
+_BOUND_CLAUSES = frozenset({"on", "across", "given", "as", "because"})
 
 
 class Requirements:
-    def __init__(self, declared: Spec, dimensions: Dimensions, metrics: Metrics, errors: Errors) -> None:
+    def __init__(
+        self, declared: Spec, dimensions: Dimensions, metrics: Metrics, subjects: Subjects, errors: Errors
+    ) -> None:
+        self._declared, self._subjects = declared, subjects
         self._dimensions, self._metrics, self._errors = dimensions, metrics, errors
         self._criteria = Criteria(declared, dimensions, metrics, errors)
 
-    def requirement(self, statement: Node) -> Requirement:
-        clauses = clauses_of(statement)
+    def requirements(self, statement: Node) -> list[Requirement]:
+        """One for each subject. The line is first read about none, to learn what it needs."""
+        clauses, errors_before = clauses_of(statement), len(self._errors.found)
+        general = self._requirement(statement, clauses)
+        wanted: set[str] = (
+            {need for each in general.expressions for need in needs(each)} if general.group_claims else {TREATMENT}
+        )
+        if any(isinstance(claim, Parity) and claim.in_each_bin for claim in general.claims):
+            wanted.add("score")
+        if len(self._errors.found) > errors_before:
+            return [general]
+        found = []
+        for subject in self._subjects.of(wanted, clauses.get("on"), general.span):
+            with self._metrics.about(subject):
+                own = general if subject == general.subject else self._requirement(statement, clauses)
+            found += self._no_worse(own, statement, clauses, wanted) if "no_worse" in clauses else [own]
+        if not found:
+            raise error("misuse", "a decision cannot be compared with itself", clauses["no_worse"].span)
+        return found
+
+    def _no_worse(self, new: Requirement, statement: Node, clauses: Clauses, wanted: set[str]) -> list[Requirement]:
+        old = self._subjects.old(new.subject if "decision" in wanted else Subject(), clauses["no_worse"])
+        if old is None:
+            return []
+        with self._metrics.about(old):
+            if self._requirement(statement, clauses).claims != new.claims:
+                raise error(
+                    "misuse", "one of these decisions is favorable, and the other adverse", clauses["no_worse"].span
+                )
+        both = Subject(new.subject.outcome, None, None, new.subject.decision, old.decision)
+        parities = (claim for claim in new.claims if isinstance(claim, Parity))
+        return [
+            replace(
+                new,
+                claims=tuple(NoWorse(replace(each, within=Fraction(0)), each.within, old, both) for each in parities),
+            )
+        ]
+
+    def _requirement(self, statement: Node, clauses: Clauses) -> Requirement:
         sides = [node for node in statement.nodes() if node.kind not in CLAUSE_KINDS]
         across = self._dimensions.groupings(clauses["across"]) if "across" in clauses else None
         given = self._given(clauses, across or ())
@@ -50,9 +96,10 @@ class Requirements:
         while isinstance(core[-1], Node) and core[-1].kind in ("as", "because"):
             core.pop()
         tolerance = clauses.get("within") or clauses.get("ratio")
+        written = [part for part in core if part not in (clauses.get("as"), clauses.get("because"))]
         return Requirement(
             Node("", core).span,
-            Node("", [part for part in core if part not in (clauses.get("as"), clauses.get("because"))]).text,
+            Node("", written).text,
             self._metrics.subject,
             claims,
             across,
@@ -61,25 +108,30 @@ class Requirements:
             because=clauses["because"].last.content if "because" in clauses else None,
             criterion=criterion.name if criterion else None,
             tolerance_span=tolerance.span if tolerance else None,
+            asks=Node("", [part for part in written if part is not clauses.get("on")]).text,
         )
 
-    def report(self, statement: Node) -> Report:
+    def reports(self, statement: Node) -> list[Report]:
+        """One for each subject, with the metrics that are about it."""
         clauses = clauses_of(statement)
         stated = self._dimensions.groupings(clauses["across"]) if "across" in clauses else None
         given = self._given(clauses, stated or ())
         across = stated or ((), *((name,) for name in self._dimensions.attributes if name not in given))
-        metrics = []
+        metrics: dict[Subject, list[Named]] = defaultdict(list)
         for word in statement.nodes("word"):
             with self._errors.collecting():
-                metrics.append(self._metrics.named(name_of(word.first), word.span))
-                if "reference" in needs(metrics[-1]):
+                wanted = needs(self._metrics.named(name_of(word.first), word.span))
+                for subject in self._subjects.of(wanted, clauses.get("on"), word.span):
+                    with self._metrics.about(subject):
+                        metrics[subject].append(self._metrics.named(name_of(word.first), word.span))
+                if "reference" in wanted:
                     with_reference = tuple(
                         grouping for grouping in across if grouping and has_reference(self._dimensions, grouping)
                     )
                     require_reference(
                         self._dimensions, stated or with_reference or across[-1:], word.span, f"`{word.text}`"
                     )
-        return Report(statement.span, self._metrics.subject, tuple(metrics), across, given)
+        return [Report(statement.span, subject, tuple(own), across, given) for subject, own in metrics.items()]
 
     def _given(self, clauses: Clauses, across: tuple[Grouping, ...]) -> tuple[str, ...]:
         tokens = clauses["given"].names if "given" in clauses else []

@@ -1,25 +1,38 @@
 """The statements of a file and its imports, resolved into one `Spec`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
+from fairspec.catalog.expression import names_outcome
 from fairspec.diagnostics import Fix, Label, SpecError, diagnose
 from fairspec.language import settings
 from fairspec.language.conditions import Conditions
-from fairspec.language.declarations import Dimensions, column_bound, read_attribute, read_score
+from fairspec.language.declarations import Dimensions, column_bound, read_attribute, read_rank, read_score
 from fairspec.language.expressions import Metrics
 from fairspec.language.graph import GraphReader
 from fairspec.language.imports import Reach, filled_in, merged, refuse_added_reference
-from fairspec.language.reading import MOST_ATTRIBUTES, MOST_STATEMENTS, Errors, error, name_of, repeated
+from fairspec.language.reading import (
+    MOST_ATTRIBUTES,
+    MOST_REQUIREMENTS,
+    MOST_STATEMENTS,
+    Errors,
+    error,
+    name_of,
+    repeated,
+)
 from fairspec.language.requirements import Requirements
+from fairspec.language.subjects import Subjects
 from fairspec.language.syntax.tree import Node, ParsedFile
 from fairspec.language.tables import read_table, values_tabled
-from fairspec.model.spec import BeliefTable, Definition, Filter, Spec
+from fairspec.model.claims import NoWorse
+from fairspec.model.conditions import columns_in
+from fairspec.model.spec import BeliefTable, Definition, Filter, Requirement, Spec
 from fairspec.model.values import backticked, fold
-from fairspec.model.variables import Attribute, Located, Subject
+from fairspec.model.variables import Attribute, Indicator, Located, Score
 
 T = TypeVar("T")
 L = TypeVar("L", bound=Located)
@@ -47,46 +60,51 @@ class _Resolver:
     def resolve(self) -> Spec:
         self._declare()
         spec = self.spec
-        taken = {fold(each.name): "outcome" for each in (*spec.outcomes, *spec.continuous_outcomes)}
+        taken = {fold(each.variable): "outcome" for each in (*spec.outcomes, *spec.continuous_outcomes)}
         taken |= {fold(each.name): "score" for each in spec.scores}
-        taken |= {fold(each.name): "decision" for each in spec.decisions}
-        dimensions = Dimensions(list(spec.attributes), taken, self.errors)
+        taken |= {fold(each.variable): "decision" for each in spec.decisions}
+        dimensions = Dimensions(spec.attributes, spec.strata, taken, self.errors)
+        self._add(named_values=dimensions.named_values)
+        self._subjects = Subjects(self.spec, self.errors)
+        self._add(subjects=tuple(dict.fromkeys(self._subjects.declared())))
         self._believe(dimensions)
         if len(dimensions.named_values) > MOST_ATTRIBUTES:
             message = f"a spec may divide people by at most {MOST_ATTRIBUTES} attributes and columns"
             raise SpecError(diagnose("limit", message, path=spec.path))
         self._demand(dimensions)
         self._add(named_values=dimensions.named_values)
+        self._refuse_opposite_polarity()
         if self.errors.found or self.failed:
             raise SpecError(*self.errors.found)
         return self.spec
 
     def _declare(self) -> None:
-        by_name: dict[str, list[Node]] = defaultdict(list)
-        for statement in self.statements["protected"]:
-            by_name[fold(name_of(statement.names[0]))].append(statement)
-        protected = [self._merged(same, f"the attribute `{same[0].names[0].content}`")[0] for same in by_name.values()]
         reporting, requiring = ({each.span.path for each in self.statements[kind]} for kind in ("report", "require"))
-        for same in by_name.values():
+        protected = self._merged("protected", "attribute")
+        for same in self._by_name("protected"):
             refuse_added_reference(same, reporting - requiring, self.reach, self.errors)
         attributes = self._each(protected, self._attribute)
-        score = self._first(self._merged(self.statements["score"], "the score"), read_score)
-        outcomes = self._merged(self.statements["outcome"], "the outcome")
-        decisions = self._merged(self.statements["decision"], "the decision")
-        conditions = Conditions(list(attributes), score, outcomes + decisions, self.errors)
+        strata = self._each(self._merged("stratum"), self._attribute)
+        scored = self._merged("score") + self._merged("rank")
+        read = self._each(scored, lambda each: (each, read_rank(each) if each.kind == "rank" else read_score(each)))
+        outcomes, decisions = self._merged("outcome"), self._merged("decision")
+        conditions = Conditions([*attributes, *strata], [score for _, score in read], outcomes + decisions, self.errors)
         continuous = [each for each in outcomes if each.node("continuous")]
-        outcome = None if continuous else self._first(outcomes, conditions.indicator)
-        continuous_outcome = self._first(continuous, conditions.continuous_outcome)
-        decision = self._first(decisions, conditions.indicator)
-        if score and decision:
-            score = replace(score, thresholds=tuple(score.cuts_in(decision.condition)))
         self._add(
             attributes=attributes,
-            outcomes=(outcome,) if outcome else (),
-            continuous_outcomes=(continuous_outcome,) if continuous_outcome else (),
-            scores=(score,) if score else (),
-            decisions=(decision,) if decision else (),
-            subjects=(Subject(outcome, continuous_outcome, score, decision),),
+            strata=strata,
+            outcomes=tuple(
+                chain(*self._each([each for each in outcomes if each not in continuous], conditions.indicators))
+            ),
+            continuous_outcomes=self._each(continuous, conditions.continuous_outcome),
+            decisions=tuple(chain(*self._each(decisions, conditions.indicators))),
+        )
+        scores = self._each(
+            [statement for statement, _ in read], lambda each: self._placed(dict(read)[each], each, conditions)
+        )
+        self._add(
+            scores=tuple(each for each in scores if not each.is_rank),
+            ranks=tuple(each for each in scores if each.is_rank),
             filters=self._each("where", lambda where: Filter(where.span, conditions.read(where.nodes()[0]))),
             weight=self._only("weight", settings.read_weight),
             min_group=self._only("min_group", settings.read_min_group),
@@ -101,7 +119,8 @@ class _Resolver:
             self.errors.add(repeated("the title", titles[1].span, titles[0].span))
         self._add(title=next((title.last.content for title in reversed(self.statements["title"])), None))
         self._refuse_shared_names()
-        self._refuse_opposite_polarity(outcomes)
+        self._refuse_counts_without_weight()
+        self._refuse_conditions_on_counts()
 
     def _believe(self, dimensions: Dimensions) -> None:
         users = (statement for kind in ("require", "assume", "report") for statement in self.statements[kind])
@@ -111,7 +130,7 @@ class _Resolver:
         for token in given:
             with self.errors.collecting():
                 dimensions.declare(token)
-        self._refuse_repeats(tables, lambda table: [(table.kind, frozenset(table.dimensions))], "this table")
+        self._refuse_repeats(tables, lambda table: [(table.outcome, frozenset(table.dimensions))], "this table")
         worldviews = self._each("worldview", partial(settings.read_worldview, dimensions=dimensions))
         worldviews = self._distinct(worldviews)
         self._refuse_repeats(worldviews, lambda worldview: worldview.attributes or [None], "the worldview")
@@ -119,37 +138,71 @@ class _Resolver:
             for own in worldviews:
                 if general.span.path in self.reach[own.span.path][:-1]:
                     self.errors.add(repeated("the worldview", own.span, general.span))
-        at_random = self._only("unknown", partial(settings.read_at_random, declared=self.spec, errors=self.errors))
+        at_random = self._distinct(
+            self._each("unknown", partial(settings.read_at_random, declared=self.spec, errors=self.errors))
+        )
+        self._refuse_repeats(at_random, lambda each: [each.outcome], "`unknown`")
         self._add(
             tables=tables,
             worldviews=worldviews,
-            at_random=(at_random,) if at_random else (),
+            at_random=at_random,
             graph=self._only("causal", lambda block: GraphReader(self.spec, dimensions, self.errors).read(block)),
             waivers=self._each("allow", settings.read_waiver),
         )
 
     def _demand(self, dimensions: Dimensions) -> None:
-        metrics = Metrics(self.spec.subjects[0], self.statements["metric"], dimensions, self.errors)
-        reader = Requirements(self.spec, dimensions, metrics, self.errors)
+        metrics = Metrics(self.spec, self.statements["metric"], dimensions, self.errors)
+        reader = Requirements(self.spec, dimensions, metrics, self._subjects, self.errors)
         defining = list(metrics.statements.values())
         self._add(
             definitions=self._each(defining, lambda s: Definition(s.span, metrics.defined(name_of(s.names[0])))),
-            assumptions=self._each("assume", reader.requirement),
-            requirements=self._each("require", reader.requirement),
-            reports=self._each("report", reader.report),
+            assumptions=tuple(chain(*self._each("assume", reader.requirements))),
+            requirements=tuple(chain(*self._each("require", reader.requirements))),
+            reports=tuple(chain(*self._each("report", reader.reports))),
         )
-        named = [requirement for requirement in self.spec.requirements if requirement.name]
+        spec = self.spec
+        if len(spec.measuring) > MOST_REQUIREMENTS:
+            message = f"a spec may have at most {MOST_REQUIREMENTS:,} requirements, counting each decision and class"
+            raise SpecError(diagnose("limit", message, path=spec.path))
+        compared = [claim for each in spec.requirements for claim in each.claims if isinstance(claim, NoWorse)]
+        subjects = [*spec.subjects, *(each.subject for each in spec.measuring)]
+        subjects += [subject for each in compared for subject in (each.old, each.both)]
+        self._add(subjects=tuple(dict.fromkeys(subjects)))
+        self._add(assumptions=self._labelled(spec.assumptions), requirements=self._labelled(spec.requirements))
+        named = {requirement.span: requirement for requirement in spec.requirements if requirement.name}.values()
         self._refuse_repeats(named, lambda requirement: [requirement.name], "this requirement's name")
+
+    def _labelled(self, requirements: tuple[Requirement, ...]) -> tuple[Requirement, ...]:
+        """Each says what it is about, unless its line is about nothing else and says so itself."""
+        lines, labelled = Counter(each.span for each in requirements), []
+        for each in requirements:
+            is_said = lines[each.span] == 1 and each.written != each.asks
+            labelled.append(each if is_said else replace(each, unsaid=self.spec.chosen_by(each.subject)))
+        return tuple(labelled)
 
     def _attribute(self, statement: Node) -> Attribute:
         tabled = values_tabled(self.statements["table"], name_of(statement.names[0]), column_bound(statement))
-        return read_attribute(statement, tabled)
+        return read_attribute(statement, tabled, Conditions((), (), [], self.errors).read)
 
     def _add(self, **fields: Any) -> None:
         self.spec = self.spec.model_copy(update=fields)
 
-    def _merged(self, statements: list[Node], what: str) -> list[Node]:
-        return [merged(statements, what, self.reach, self.errors)] if statements else []
+    def _placed(self, score: Score, statement: Node, conditions: Conditions) -> Score:
+        """With its stage, and the decisions' thresholds."""
+        stage = conditions.stage_of(statement)
+        thresholds = tuple(cut for each in self.spec.decisions for cut in score.cuts_in(each.own))
+        return replace(score, among=stage.name if stage else None, thresholds=thresholds)
+
+    def _by_name(self, kind: str) -> list[list[Node]]:
+        by_name: dict[str, list[Node]] = defaultdict(list)
+        for statement in self.statements[kind]:
+            by_name[fold(name_of(statement.names[0]))].append(statement)
+        return list(by_name.values())
+
+    def _merged(self, kind: str, noun: str = "") -> list[Node]:
+        """One statement for each name."""
+        named = ((same, f"the {noun or kind} `{same[0].names[0].content}`") for same in self._by_name(kind))
+        return [merged(same, what, self.reach, self.errors) for same, what in named]
 
     def _each(self, statements: str | list[Node], read: Callable[[Node], T]) -> tuple[T, ...]:
         results = []
@@ -161,9 +214,6 @@ class _Resolver:
                 self.errors.doubt(statement.leaves())
                 self.failed = True
         return tuple(results)
-
-    def _first(self, statements: list[Node], read: Callable[[Node], T]) -> T | None:
-        return next(iter(self._each(statements, read)), None)
 
     def _only(self, kind: str, read: Callable[[Node], L]) -> L | None:
         results = self._distinct(self._each(kind, read))
@@ -187,27 +237,68 @@ class _Resolver:
 
     def _refuse_shared_names(self) -> None:
         spec = self.spec
-        declared = [*spec.attributes, *spec.results]
-        self._refuse_repeats(declared, lambda each: [fold(each.name)], "this name")
+        declared = {(each.span, each.variable): each for each in (*spec.dividers, *spec.results, *spec.ranks)}.values()
+        self._refuse_repeats(declared, lambda each: [fold(each.variable)], "this name")
 
     def _table(self, statement: Node, dimensions: Dimensions, given: set[str]) -> BeliefTable:
         table = read_table(statement, dimensions, given, self.errors)
+        on = statement.node("on")
         if statement.first.text == "shares":
+            if on:
+                raise error("misuse", "shares are of everyone, so they take no `on`", on.span)
             return table
         if not self.spec.outcomes:
             failure = error(
                 "undeclared", "base rates need a yes-or-no outcome", table.span, help="add `outcome COLUMN`"
             )
             raise self.errors.unless_explained("outcome", failure)
-        return replace(table, outcome=self.spec.outcomes[0].name)
+        named = [each for chosen in on.nodes() for each in self._subjects.chosen(chosen)] if on else self.spec.outcomes
+        if len(named) > 1 or named[0] not in self.spec.outcomes:
+            advice = f"say which before the `{{`, as in `on {self.spec.outcomes[0].name}`"
+            raise error("undeclared", "base rates are of one yes-or-no outcome, or one class", table.span, help=advice)
+        return replace(table, outcome=named[0].name)
 
-    def _refuse_opposite_polarity(self, statements: list[Node]) -> None:
-        outcome, decision = self.spec.subjects[0].outcome, self.spec.subjects[0].decision
-        if not (outcome and decision and {outcome.polarity, decision.polarity} == {"favorable", "adverse"}):
+    def _refuse_counts_without_weight(self) -> None:
+        weight = self.spec.weight
+        for each in self.spec.decisions:
+            if each.is_counted and (weight is None or weight.sampling):
+                advice = "add `weight COLUMN`, for the column that holds how many people each row stands for"
+                failure = error(
+                    "undeclared", "`counts` needs to know how many people there were", each.span, help=advice
+                )
+                self.errors.add(failure)
+
+    def _refuse_conditions_on_counts(self) -> None:
+        """Counts say who has which decisions only where each is a stage of one funnel."""
+        spec = self.spec
+        counted = [each for each in spec.decisions if each.is_counted]
+        if any(all(each in last.stages for each in counted) for last in counted):
             return
-        definition = statements[0].node("definition")
-        opposite = f"({definition.nodes()[0].text})" if definition else backticked(outcome.name)
-        mended = f"outcome {backticked(f'not_{outcome.name}')} = not {opposite} {decision.polarity}"
+        columns = {fold(columns_in(each.own)[0]): each.name for each in counted}
+        for each in (each for each in spec.conditions if each not in counted):
+            own = each.own if isinstance(each, Indicator) else each.condition
+            if name := next((columns[fold(column)] for column in columns_in(own) if fold(column) in columns), None):
+                advice = "if the counts are stages of one funnel, say so with `among`"
+                self.errors.add(
+                    error("misuse", f"counts do not say which people have `{name}`", each.span, help=advice)
+                )
+
+    def _refuse_opposite_polarity(self) -> None:
+        """Where there are several, only those that a statement reads together."""
+        spec = self.spec
+        together = [each.subject for each in spec.measuring if any(map(names_outcome, each.expressions))]
+        for subject in spec.subjects if len(spec.subjects) == 1 else together:
+            outcome, decision = subject.outcome, subject.decision
+            if outcome and decision and {outcome.polarity, decision.polarity} == {"favorable", "adverse"}:
+                self._refuse_opposites(outcome, decision)
+
+    def _refuse_opposites(self, outcome: Indicator, decision: Indicator) -> None:
+        statements = (
+            each for each in self._merged("outcome") if fold(name_of(each.names[0])) == fold(outcome.variable)
+        )
+        definition = next(statements).node("definition")
+        opposite = f"({definition.nodes()[0].text})" if definition else backticked(outcome.variable)
+        mended = f"outcome {backticked(f'not_{outcome.variable}')} = not {opposite} {decision.polarity}"
         self.errors.add(
             error(
                 "opposite-polarity",

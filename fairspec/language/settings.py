@@ -34,7 +34,12 @@ def read_missing(statement: Node, declared: Spec) -> MissingValues:
     if place := statement.node("in_column"):
         column = name_of(place.last)
         column = next(
-            (each.column for each in declared.held_in_columns if fold(each.name) == fold(column or "")), column
+            (
+                each.column
+                for each in (*declared.held_in_columns, *declared.strata, *declared.ranks)
+                if fold(each.name) == fold(column or "")
+            ),
+            column,
         )
     if statement.has("not"):
         refuse_blank(statement.nodes("value"), "give those rows a group, as in `Unknown = missing`")
@@ -56,13 +61,14 @@ def refuse_both_readings(statements: Sequence[MissingValues], errors: Errors) ->
 
 
 def read_at_random(statement: Node, declared: Spec, errors: Errors) -> AtRandom:
-    name, outcome = statement.names[0], next(iter((*declared.outcomes, *declared.continuous_outcomes)), None)
-    if outcome is None:
+    name, outcomes = statement.names[0], [each.variable for each in (*declared.outcomes, *declared.continuous_outcomes)]
+    if not outcomes:
         failure = error("undeclared", "`unknown` needs an outcome", statement.span, help=f"add `outcome {name.text}`")
         raise errors.unless_explained("outcome", failure)
-    if fold(name_of(name)) != fold(outcome.name):
-        raise unknown("outcome", name_of(name), name.span, [backticked(outcome.name)])
-    return AtRandom(statement.span, outcome.name)
+    for outcome in outcomes:
+        if fold(name_of(name)) == fold(outcome):
+            return AtRandom(statement.span, outcome)
+    raise unknown("outcome", name_of(name), name.span, map(backticked, dict.fromkeys(outcomes)))
 
 
 def read_min_coverage(statement: Node) -> MinCoverage:

@@ -66,7 +66,7 @@ def read_table(statement: Node, dimensions: Dimensions, given: set[str], errors:
 
 def _refuse_mistyped_attribute(table: Node, name: str, dimensions: Dimensions, given: set[str], errors: Errors) -> None:
     """A table over a mistyped attribute would be a belief about some other column, and bind nothing."""
-    attributes = dimensions.attributes.values()
+    attributes = dimensions.dividers.values()
     declared = given | {fold(word) for attribute in attributes for word in (attribute.name, attribute.column)}
     if fold(name) in declared:
         return
@@ -94,7 +94,7 @@ def _entry(node: Node, names: tuple[str, ...], dimensions: Dimensions, is_shares
 def _refuse_forgotten_groups(table: Node, names: tuple[str, ...], scopes: list[Scope], dimensions: Dimensions) -> None:
     listed = {pair for scope in scopes for pair in scope}
     for name in names:
-        groups = dimensions.attributes[name].groups if name in dimensions.attributes else ()
+        groups = dimensions.dividers[name].groups if name in dimensions.dividers else ()
         if forgotten := [quoted(group.name) for group in groups if (name, group.name) not in listed]:
             advice = "give every group a share; write 0 for one that is empty"
             raise error("undeclared", f"these shares leave out {code_listing(forgotten)}", table.span, help=advice)

@@ -26,7 +26,7 @@ from fairspec.model.values import RESERVED, fold
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BYTE_ORDER_MARK = "\ufeff"
 
-DATA = ("protected", "outcome", "score", "decision")
+DATA = ("protected", "stratum", "outcome", "score", "rank", "decision")
 TABLES = ("base_rates", "shares")
 ENTRY_STARTS = ("{", ",", "\n")
 
@@ -178,7 +178,7 @@ def _stated(tokens: list[Token]) -> Iterator[Declaration]:
     if keyword in (*DATA, "metric") and len(tokens) > 1 and is_name(tokens[1]):
         yield Declaration(keyword, tokens[1], whole)
         for previous, token in pairwise(tokens):
-            if keyword in ("protected", "score") and previous.text in ENTRY_STARTS and _is_value(token):
+            if previous.text in ENTRY_STARTS and _is_value(token) and _lists_groups(tokens):
                 yield Declaration("group", token, whole, fold(tokens[1].content))
     elif keyword == "causal":
         is_hidden = False
@@ -186,6 +186,12 @@ def _stated(tokens: list[Token]) -> Iterator[Declaration]:
             is_hidden = previous.text in ("latent", "construct") or (is_hidden and previous.text != "\n")
             if is_hidden and is_name(token):
                 yield Declaration("node", token, token.span)
+
+
+def _lists_groups(tokens: list[Token]) -> bool:
+    """The braces of `in { }` hold values of a condition."""
+    opening = next((before for before, token in pairwise(tokens) if token.text == "{"), None)
+    return tokens[0].text != "metric" and opening is not None and opening.text != "in"
 
 
 def _implied(tokens: list[Token]) -> Iterator[Declaration]:

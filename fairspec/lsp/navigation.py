@@ -51,7 +51,8 @@ _OPEN_IMPORT = re.compile(r'\s*import\s+"([^"]*)')
 _MOST_LINES_SHOWN = 12
 
 MEASUREMENTS: tuple[str, ...] = get_args(get_type_hints(Worldview)["measurement"])
-_CLAUSES = frozenset[str]().union(*CLAUSES.values())
+_CLAUSE_WORDS = {family: frozenset(name.partition("_")[0] for name in names) for family, names in CLAUSES.items()}
+_CLAUSES = frozenset[str]().union(*_CLAUSE_WORDS.values())
 _COLUMNS = (*DATA, "node", "column")
 _TESTS = ("=", "==", "!=", "<", "<=", ">", ">=", "in")
 
@@ -182,9 +183,9 @@ def _words_at(ahead: Lookahead, outline: Outline) -> list[Word]:
     keywords = {text for kind, text in symbols().items() if kind in ahead.acceptable and text.isidentifier()}
     opening = [token.text for token in ahead.before[:2]]
     if opening[:1] == ["require"] and opening[-1] in CRITERIA:
-        keywords -= _CLAUSES - CLAUSES[CRITERIA[opening[-1]].kind]
+        keywords -= _CLAUSES - _CLAUSE_WORDS[CRITERIA[opening[-1]].kind]
     elif opening[:1] in (["require"], ["assume"]):
-        keywords -= _CLAUSES - frozenset.intersection(*CLAUSES.values()) - {"across", "given"}
+        keywords -= _CLAUSES - frozenset.intersection(*_CLAUSE_WORDS.values()) - {"across", "given"}
     if opening[:1] == ["allow"]:
         keywords.discard("missing")  # It only starts the names of rules.
     keywords -= _CLAUSES.intersection(token.text for token in ahead.before if token.type != "NAME")
@@ -200,6 +201,10 @@ def _names(ahead: Lookahead, outline: Outline) -> list[Word]:
         return [word for word in _declared(outline, "group") if word.declaration and word.declaration.owner == owner]
     if clause == "as" or (statement, len(before)) == ("metric", 1):
         return []
+    if previous in ("among", "than"):
+        return _declared(outline, "decision")
+    if clause == "on":
+        return _declared(outline, "decision", "score", "rank", "outcome")
     if clause == "across":
         return _declared(outline, "protected")
     if statement == "allow":
@@ -228,7 +233,7 @@ def _owner(before: list[Token]) -> str | None:
     if before[0].text in TABLES:
         entry = takewhile(lambda token: token.text not in ENTRY_STARTS, reversed(before))
         names = table_dimensions(before)[sum(token.text == "*" for token in entry) :]
-    elif before[0].text in ("protected", "score"):
+    elif before[0].text in ("protected", "stratum", "score"):
         names = before[1:2] if before[-1].text in (*ENTRY_STARTS, "reference") else []
     else:
         signs = [index for index, token in enumerate(before) if token.type != "NAME" and token.text in _TESTS]

@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from fairspec.catalog.expression import Expression, Named, Number
+from fairspec.model.variables import Subject
 
 T = TypeVar("T")
 
@@ -33,6 +34,8 @@ class Parity:
     versus_reference: bool = False
     only_downwards: bool = False
     in_each_bin: bool = False
+    versus_everyone: bool = False
+    """Whether the reference is everyone in the stratum."""
 
     @property
     def expression(self) -> Expression:
@@ -116,6 +119,17 @@ class Bound:
 
 
 @dataclass(frozen=True)
+class NoWorse:
+    """A parity's gap, or its ratio, is at most `margin` worse than that of the `old` subject."""
+
+    parity: Parity
+    margin: Fraction
+    old: Subject
+    both: Subject
+    """It has the old decision as its baseline, and so says how the two go together."""
+
+
+@dataclass(frozen=True)
 class Unawareness:
     pass
 
@@ -141,4 +155,4 @@ class Sensitivity:
 
 
 GroupClaim = Parity | Bound
-Claim = GroupClaim | Unawareness | Counterfactual | Individual | Sensitivity
+Claim = GroupClaim | NoWorse | Unawareness | Counterfactual | Individual | Sensitivity

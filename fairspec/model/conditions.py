@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
 from fairspec.catalog.expression import COMPARISONS
@@ -13,7 +14,9 @@ from fairspec.model.values import Value, backticked, quoted, value_of
 class UnfitValueError(ValueError):
     """A value is not of the kind that a test needs."""
 
-    def __init__(self, value: Value, wanted: Literal["a number", "an ISO date", "yes or no", "a rating"]) -> None:
+    def __init__(
+        self, value: Value, wanted: Literal["a number", "an ISO date", "yes or no", "a rating", "a class"]
+    ) -> None:
         super().__init__(value, wanted)
         self.value, self.wanted = value, wanted
 
@@ -68,10 +71,14 @@ class Ordered:
 
 @dataclass(frozen=True)
 class Group:
-    """A named group. `tests` is `None` for `*`, which takes any value that is not missing."""
+    """A named group. `tests` is `None` for `*`, which takes any value that is not missing.
+
+    With a `condition` on other columns, it also takes whoever meets that.
+    """
 
     name: str
     tests: tuple[OneOf | Ordered | IsMissing, ...] | None
+    condition: Condition | None = None
 
     def takes(self, value: Value | None) -> bool:
         return value is not None if self.tests is None else any(test.test(value) for test in self.tests)
@@ -79,14 +86,20 @@ class Group:
 
 @dataclass(frozen=True)
 class InGroups:
-    """Membership of some of an attribute's groups. A value that no group takes is in none of them."""
+    """Membership of some of an attribute's groups. A value that no group takes is in none of them.
+
+    For the classes of an outcome or a decision, such a value is unfit.
+    """
 
     column: str
     groups: tuple[Group, ...]
     names: tuple[str, ...]
+    are_classes: bool = False
 
     def test(self, value: Value | None) -> bool | None:
         name = group_of(self.groups, value)
+        if self.are_classes and name is None and value is not None:
+            raise UnfitValueError(value, "a class")
         return None if name is None and value is None else name in self.names
 
 
@@ -100,13 +113,31 @@ class ColumnPair:
 
 
 @dataclass(frozen=True)
+class Top:
+    """Whether fewer than `size` people, or than that share of them, are ahead of someone in their own list.
+
+    Rows that agree in the columns `per` are one list, and it holds only those who are `among` an earlier decision.
+    """
+
+    column: str
+    per: tuple[str, ...]
+    size: Fraction
+    is_share: bool
+    is_lowest_first: bool
+    among: Condition | None
+
+    def test(self, value: Value | None) -> bool | None:
+        raise TypeError("one value does not say who is at the top")
+
+
+@dataclass(frozen=True)
 class Logic:
     connective: Literal["and", "or", "not", "is missing"]
     operands: tuple[Condition, ...]
 
 
 ValueTest = Truth | IsMissing | OneOf | Ordered | InGroups
-Test = ValueTest | ColumnPair
+Test = ValueTest | ColumnPair | Top
 Condition = Test | Logic
 
 
@@ -119,9 +150,17 @@ def compare(value: Value, symbol: str, limit: Value) -> bool:
     return bool(COMPARISONS[symbol](left, right))
 
 
-def group_of(groups: tuple[Group, ...], value: Value | None) -> str | None:
-    """The first group that takes `value`."""
-    return next((group.name for group in groups if group.takes(value)), None)
+def group_of(
+    groups: tuple[Group, ...], value: Value | None, meets: Callable[[Condition], bool | None] = lambda _: False
+) -> str | None:
+    """The first group that takes `value`, or whose condition the row `meets`. A doubt about one leaves no group."""
+    for group in groups:
+        is_met = meets(group.condition) if group.condition else False
+        if is_met or group.takes(value):
+            return group.name
+        if is_met is None:
+            break
+    return None
 
 
 def holds(condition: Condition, result: Callable[[Test], bool | None]) -> bool | None:
@@ -153,10 +192,11 @@ def tests_in(condition: Condition) -> Iterator[Test]:
 
 
 def columns_in(condition: Condition) -> list[str]:
-    pairs = (
-        (test.column, test.other) if isinstance(test, ColumnPair) else (test.column,) for test in tests_in(condition)
-    )
-    return list(dict.fromkeys(column for pair in pairs for column in pair))
+    columns: list[str] = []
+    for test in tests_in(condition):
+        columns += [test.column, test.other] if isinstance(test, ColumnPair) else [test.column]
+        columns += test.per if isinstance(test, Top) else ()
+    return list(dict.fromkeys(columns))
 
 
 def values_named_by(test: Test) -> tuple[Value, ...]:

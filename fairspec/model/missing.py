@@ -71,7 +71,7 @@ def missing_rule(spec: Spec, column: str) -> MissingRule:
 
     return MissingRule(
         dict.fromkeys(spec.named_in(column), False) | spec.stated_in(column),
-        is_attribute=any(fold(each.column) == fold(column) for each in spec.attributes),
+        is_attribute=any(fold(name) == fold(column) for each in spec.attributes for name in each.columns),
         is_indicator=is_read_by(spec.indicators),
         is_outcome=is_read_by(spec.outcomes),
     )

@@ -1,15 +1,17 @@
 """A spec with its names resolved and its imports merged. Equality compares meaning, and ignores places."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import chain
 from typing import Any, Literal
 
 from fairspec.catalog.events import OUTCOME, Scope
 from fairspec.catalog.expression import Expression, Named
 from fairspec.diagnostics import Record, Span
-from fairspec.model.claims import Bound, Claim, GroupClaim, Parity
-from fairspec.model.conditions import Condition, InGroups, OneOf, Test, tests_in, values_named_by
+from fairspec.model.claims import Bound, Claim, GroupClaim, NoWorse, Parity
+from fairspec.model.conditions import Condition, InGroups, OneOf, Test, columns_in, tests_in, values_named_by
 from fairspec.model.values import Value, fold, value_of
 from fairspec.model.variables import (
     Attribute,
@@ -115,9 +117,12 @@ class Waiver(Located):
 
 @dataclass(frozen=True)
 class Requirement(Located):
-    """A `require` or an `assume`. Its span and text stop short of a closing `as` or `because`."""
+    """A `require` or an `assume`. Its span stops short of a closing `as` or `because`.
 
-    text: str = field(compare=False)
+    A line gives one for each decision, score or class that it is about.
+    """
+
+    written: str = field(compare=False)
     subject: Subject
     claims: tuple[Claim, ...]
     across: tuple[Grouping, ...]
@@ -126,6 +131,14 @@ class Requirement(Located):
     because: str | None = field(default=None, compare=False)
     criterion: str | None = field(default=None, compare=False)
     tolerance_span: Span | None = field(default=None, compare=False, repr=False)
+    asks: str = field(default="", compare=False)
+    """What is written, without its `on`."""
+    unsaid: tuple[Declared, ...] = field(default=(), compare=False)
+    """What it is about, where the spec has a choice and the line leaves some of it unsaid."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.asks} on {', '.join(each.name for each in self.unsaid)}" if self.unsaid else self.written
 
     @property
     def group_claims(self) -> tuple[GroupClaim, ...]:
@@ -133,8 +146,18 @@ class Requirement(Located):
         return tuple(claim for claim in self.claims if isinstance(claim, Parity | Bound))
 
     @property
+    def compared(self) -> tuple[GroupClaim, ...]:
+        """Those, and the parities that a `no worse than` measures."""
+        return *self.group_claims, *(claim.parity for claim in self.claims if isinstance(claim, NoWorse))
+
+    @property
+    def subjects(self) -> list[Subject]:
+        """Its own, and the one that it is to be no worse than."""
+        return list(dict.fromkeys([self.subject, *(claim.old for claim in self.claims if isinstance(claim, NoWorse))]))
+
+    @property
     def expressions(self) -> tuple[Expression, ...]:
-        return tuple(claim.expression for claim in self.group_claims)
+        return tuple(claim.expression for claim in self.compared)
 
 
 @dataclass(frozen=True)
@@ -204,12 +227,14 @@ class Spec(Record):
     """The text of this file and of every file that it imports, by path."""
     title: str | None = None
     attributes: tuple[Attribute, ...] = ()
+    strata: tuple[Attribute, ...] = ()
     outcomes: tuple[Indicator, ...] = ()
     continuous_outcomes: tuple[ContinuousOutcome, ...] = ()
     scores: tuple[Score, ...] = ()
+    ranks: tuple[Score, ...] = ()
     decisions: tuple[Indicator, ...] = ()
     subjects: tuple[Subject, ...] = (Subject(),)
-    """All that its statements are about. The first is about everyone."""
+    """One for each decision and score, and any other that a statement needs. The first is about everyone."""
     weight: Weight | None = None
     filters: tuple[Filter, ...] = ()
     missing: tuple[MissingValues, ...] = ()
@@ -247,9 +272,52 @@ class Spec(Record):
         return *self.attributes, *self.scores, *self.continuous_outcomes
 
     @property
+    def dividers(self) -> tuple[Attribute, ...]:
+        """The dimensions that are declared."""
+        return *self.attributes, *self.strata
+
+    @property
     def conditions(self) -> tuple[Indicator | Filter, ...]:
         """The statements that test rows."""
-        return *self.indicators, *self.filters
+        of_groups = (Filter(each.span, condition) for each in self.dividers for condition in each.conditions)
+        return *self.indicators, *self.filters, *of_groups
+
+    @property
+    def judged_subjects(self) -> list[Subject]:
+        """Those that a statement asks figures of; or all, where none does."""
+        asked = {each.subject for each in self.measuring}
+        asked |= {subject for each in self.requirements for subject in each.subjects}
+        return [each for each in self.subjects if each in asked or not asked]
+
+    def chosen_by(self, subject: Subject) -> tuple[Declared, ...]:
+        """What an `on` would name to pick this subject. It is empty where the spec has no choice."""
+        treatments = {each.treatment for each in self.subjects} - {None}
+        outcome, chosen = subject.outcome or subject.continuous_outcome, []
+        if subject.treatment and len(treatments) > 1:
+            chosen.append(subject.treatment)
+        if subject.score and subject.decision and subject not in self.subjects[: len(self.decisions)]:
+            chosen += [subject.score] if len(self.scores) > 1 else []
+        is_paired = subject.outcome and subject.outcome.class_of and subject.decision and subject.decision.class_of
+        declared = {each.variable if is_paired else each.name for each in (*self.outcomes, *self.continuous_outcomes)}
+        return (*chosen, outcome) if outcome and len(declared) > 1 else tuple(chosen)
+
+    def on(self, subject: Subject) -> tuple[str, ...]:
+        """How reports name a subject."""
+        return tuple(each.name for each in self.chosen_by(subject))
+
+    @property
+    def funnels(self) -> list[list[Indicator]]:
+        """Each chain of stages, from the first to one that no decision is `among`."""
+        earlier = {each.among for each in self.decisions}
+        return [each.stages for each in self.decisions if each.stage and not each.class_of and each.name not in earlier]
+
+    def lines(self, requirements: Iterable[Requirement]) -> list[list[Requirement]]:
+        """Those that have one result together: the classes of one decision, on one line."""
+        together: dict[object, list[Requirement]] = defaultdict(list)
+        for each in requirements:
+            about = each.subject.outcome or each.subject.continuous_outcome, each.subject.treatment, each.subject.score
+            together[each.span, *(declared and declared.variable for declared in about)].append(each)
+        return list(together.values())
 
     @property
     def measuring(self) -> tuple[Requirement | Report, ...]:
@@ -278,18 +346,29 @@ class Spec(Record):
     def attribute(self, name: str) -> Attribute | None:
         return next((attribute for attribute in self.attributes if attribute.name == name), None)
 
+    def divider(self, name: str) -> Attribute | None:
+        """The attribute or the stratum of this name."""
+        return next((each for each in self.dividers if each.name == name), None)
+
     def column_of(self, dimension: str) -> str:
-        attribute = self.attribute(dimension)
+        attribute = self.divider(dimension)
         return attribute.column if attribute else dimension
 
     def column_behind(self, node: str) -> str:
         """The column that holds a node of the graph, which may also be a score or a continuous outcome."""
-        return next((each.column for each in self.held_in_columns if each.name == node), node)
+        classed = (columns_in(each.own)[0] for each in self.indicators if each.class_of and each.variable == node)
+        return next(chain((each.column for each in self.held_in_columns if each.name == node), classed), node)
 
     def reference_of(self, scope: Scope, grouping: Grouping | None = None) -> Scope:
         """`scope`, with the reference group in place of each attribute (of `grouping`) that declares one."""
         references = {each.name: each.reference for each in self.attributes if not grouping or each.name in grouping}
         return tuple((dimension, references.get(dimension) or value) for dimension, value in scope)
+
+    def compared_with(self, claim: Parity, scope: Scope, grouping: Grouping) -> Scope | None:
+        """The reference of a parity's group, if it has one."""
+        if claim.versus_everyone:
+            return tuple(pair for pair in scope if pair[0] not in grouping)
+        return self.reference_of(scope, grouping) if claim.versus_reference else None
 
     def missing_in(self, column: str) -> frozenset[Value]:
         """The spec's own spellings of "no value" in a column."""
@@ -303,9 +382,7 @@ class Spec(Record):
 
     def named_in(self, column: str) -> dict[Value, Span]:
         """The values of a column that the spec names, each with a statement that does."""
-        tests: list[tuple[Test, Span]] = [
-            (InGroups(each.column, each.groups, ()), each.span) for each in self.attributes
-        ]
+        tests: list[tuple[Test, Span]] = [(InGroups(each.column, each.groups, ()), each.span) for each in self.dividers]
         tests += [(test, each.span) for each in self.conditions for test in tests_in(each.condition)]
         tests += [(OneOf(each.column, each.levels), each.span) for each in self.scores]
         named: dict[Value, Span] = {}
@@ -313,8 +390,10 @@ class Spec(Record):
             if fold(test.column) == fold(column):
                 named |= {value: span for value in values_named_by(test) if value not in named}
         for dimension, texts in self.named_values.items():
-            attribute = self.attribute(dimension)
-            if fold(self.column_of(dimension)) == fold(column) and not (attribute and attribute.groups):
+            attribute = self.divider(dimension)
+            if fold(self.column_of(dimension)) == fold(column) and not (
+                attribute and (attribute.groups or attribute.period)
+            ):
                 span = attribute.span if attribute else self._naming(dimension)
                 named |= {value: span for value in map(value_of, texts) if value not in named}
         return named
@@ -343,17 +422,18 @@ class Spec(Record):
 
     def subject_of(self, outcome: str | None) -> Subject:
         """The one that is about an outcome's base rates, or else about everyone."""
-        return next(each for each in self.subjects if outcome in (None, each.roles.get(OUTCOME)))
+        return next(each for each in self.subjects if outcome in (None, each.roles.get(OUTCOME)) and not each.among)
 
     def is_at_random(self, subject: Subject) -> bool:
         """Whether people with no outcome are believed to be like the rest."""
-        return any(each.outcome == subject.roles.get(OUTCOME) for each in self.at_random)
+        outcome = subject.outcome or subject.continuous_outcome
+        return any(outcome and each.outcome == outcome.variable for each in self.at_random)
 
     def segments(self, score: Score, bins: tuple[Bin, ...]) -> tuple[Bin, ...]:
         """The score's range, cut at the edges of `bins` and wherever any condition in the spec may change."""
         if score.levels:
             return score.bins
         conditions = [each.condition for each in self.conditions]
-        conditions += [test for each in self.attributes for group in each.groups for test in group.tests or ()]
+        conditions += [test for each in self.dividers for group in each.groups for test in group.tests or ()]
         cuts = [cut for condition in conditions for cut in score.cuts_in(condition)]
         return bins_between([*cuts, *(each.end for each in bins if each.end)], score.extent)

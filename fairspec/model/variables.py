@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from fairspec.catalog.events import DECISION, OUTCOME, Event
+from fairspec.catalog.events import BASELINE, DECISION, OUTCOME, YES, Event
 from fairspec.diagnostics import Span
 from fairspec.diagnostics.wording import exact
-from fairspec.model.conditions import Condition, Group, OneOf, Ordered, columns_in, tests_in
+from fairspec.model.conditions import Condition, Group, InGroups, Logic, OneOf, Ordered, Top, columns_in, tests_in
 from fairspec.model.values import Value, fold
 
 Polarity = Literal["favorable", "adverse"]
@@ -69,26 +69,74 @@ class Located:
 class Declared(Located):
     name: str
 
+    @property
+    def variable(self) -> str:
+        """The name that was declared."""
+        return self.name
+
+    @property
+    def columns(self) -> list[str]:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True)
 class Attribute(Declared):
-    """Without a list of `groups`, they are the values that the data holds."""
+    """A protected attribute, or a stratum. With no `groups` and no `period`, each value in the data is a group."""
 
     column: str
     groups: tuple[Group, ...]
     reference: str | None
+    period: str | None = None
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """Those by which its groups read other columns."""
+        return [group.condition for group in self.groups if group.condition]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([self.column, *(column for each in self.conditions for column in columns_in(each))]))
 
 
 @dataclass(frozen=True)
 class Indicator(Declared):
-    """A variable that is yes or no: an outcome, or a decision."""
+    """A variable that is yes or no: an outcome, a decision, or one of their classes, such as `tier = high`."""
 
-    condition: Condition
+    own: Condition
     polarity: Polarity | None
+    stage: Indicator | None = None
+    """The decision that it is `among`. The others have no such decision, and count as a no."""
+    class_of: tuple[str, str] | None = None
+    """The name that was declared, and the class."""
+    is_counted: bool = False
+    """Whether its column holds how many of a row's people have a yes."""
+
+    @cached_property
+    def condition(self) -> Condition:
+        return Logic("and", (self.stage.condition, self.own)) if self.stage else self.own
 
     @property
     def columns(self) -> list[str]:
         return columns_in(self.condition)
+
+    @property
+    def variable(self) -> str:
+        return self.class_of[0] if self.class_of else self.name
+
+    @property
+    def among(self) -> str | None:
+        return self.stage.name if self.stage else None
+
+    @property
+    def stages(self) -> list[Indicator]:
+        """The funnel that ends in it."""
+        return [*(self.stage.stages if self.stage else ()), self]
+
+    @property
+    def is_of_one_person(self) -> bool:
+        """Whether a row, taken by itself, is one answer."""
+        is_ranked = any(isinstance(test, Top) for test in tests_in(self.condition))
+        return not (is_ranked or any(each.is_counted for each in self.stages))
 
 
 @dataclass(frozen=True)
@@ -110,8 +158,17 @@ class Score(Declared):
     levels: tuple[Value, ...]
     is_in_percent: bool = field(default=False, compare=False)
     """Whether its range is written with `%`."""
+    polarity: Polarity | None = None
+    among: str | None = None
+    """The decision without whose yes nobody has this score."""
+    is_rank: bool = False
+    """A position in a ranking, which is read only for its exposure."""
     thresholds: tuple[Cut, ...] = field(default=(), compare=False)
     """Where the decisions cut it."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column]
 
     @cached_property
     def bins(self) -> tuple[Bin, ...]:
@@ -129,9 +186,11 @@ class Score(Declared):
         """The scores at which `condition` may change."""
         cuts: list[Cut] = []
         for test in tests_in(condition):
-            if fold(test.column) != fold(self.column):
+            if self.is_rank or fold(test.column) != fold(self.column):
                 continue
-            if isinstance(test, Ordered) and test.limit.number is not None:
+            if isinstance(test, InGroups):
+                cuts += [cut for group in test.groups for part in group.tests or () for cut in self.cuts_in(part)]
+            elif isinstance(test, Ordered) and test.limit.number is not None:
                 cuts.append((test.limit.number, test.symbol in (">", "<=")))
             elif isinstance(test, OneOf):
                 cuts += [(v.number, side) for v in test.values if v.number is not None for side in (False, True)]
@@ -139,7 +198,7 @@ class Score(Declared):
 
     def settles(self, decision: Indicator) -> bool:
         """Whether the decision reads nothing but this score."""
-        return set(map(fold, decision.columns)) == {fold(self.column)}
+        return decision.is_of_one_person and set(map(fold, columns_in(decision.own))) == {fold(self.column)}
 
 
 @dataclass(frozen=True)
@@ -150,6 +209,8 @@ class Subject:
     continuous_outcome: ContinuousOutcome | None = None
     score: Score | None = None
     decision: Indicator | None = None
+    baseline: Indicator | None = None
+    """The decision that `decision` is to be no worse than."""
 
     def __hash__(self) -> int:
         """Names tell a spec's subjects apart, and are far quicker to hash than conditions."""
@@ -158,7 +219,7 @@ class Subject:
     @cached_property
     def roles(self) -> dict[str, str]:
         """The name of the variable in each role."""
-        players = {OUTCOME: self.outcome or self.continuous_outcome, DECISION: self.decision}
+        players = {OUTCOME: self.outcome or self.continuous_outcome, DECISION: self.decision, BASELINE: self.baseline}
         return {role: player.name for role, player in players.items() if player}
 
     @property
@@ -170,14 +231,21 @@ class Subject:
         """What is done to people: the decision, or else the score."""
         return self.decision or self.score
 
+    @cached_property
+    def among(self) -> Event:
+        """The people whom it is about."""
+        return Event({each.among: YES for each in (self.decision, self.score) if each and each.among})
+
     @property
     def decision_columns(self) -> list[str]:
         return self.decision.columns if self.decision else []
 
     def bound(self, event: Event) -> Event:
-        """`event`, with the spec's variables in place of the roles."""
+        """`event`, with the spec's variables in place of the roles, among the people whom this is about."""
         if event not in self._bound:
-            self._bound[event] = Event({self.roles.get(variable, variable): value for variable, value in event})
+            self._bound[event] = Event(
+                {self.roles.get(variable, variable): value for variable, value in (*self.among, *event)}
+            )
         return self._bound[event]
 
     @cached_property

@@ -13,6 +13,7 @@ from fairspec.diagnostics import DataError, SpecError, diagnose
 from fairspec.diagnostics.wording import counted
 from fairspec.model.claims import Parity
 from fairspec.model.spec import Report, Requirement
+from fairspec.model.variables import Subject
 from fairspec.optimize.by_group import ByGroup
 from fairspec.optimize.curves import NOBODY, Curves, Mixture
 from fairspec.optimize.demands import BandedFigures, Floor, NotLinearError, demands_of, figure_of
@@ -35,11 +36,18 @@ _WIDEST = 1e9
 
 def frontier_on_data(question: Question, data: object, options: ReadOptions, timeout: float) -> TradeoffReport:
     spec, subject = question.spec, question.subject
+    if subject.decision and (subject.decision.class_of or subject.decision.is_counted):
+        message = "thresholds need a decision that is a yes or a no for each row"
+        raise SpecError(
+            diagnose(
+                "misuse", message, subject.decision.span, help="leave the data out to see the limit for any predictor"
+            )
+        )
     if subject.score is None:
         advice = "add `score COLUMN`, or leave the data out to see the limit for any predictor"
         raise SpecError(diagnose("undeclared", "thresholds need a score", path=spec.path, help=advice))
-    skipped = [statement(each, reason) for each in spec.requirements if (reason := _why_apart(each))]
-    tried = [each for each in spec.requirements if not _why_apart(each)]
+    skipped = [statement(each, reason) for each in spec.requirements if (reason := _why_apart(each, subject))]
+    tried = [each for each in spec.requirements if not _why_apart(each, subject)]
     question.split(tried, skipped)
     report = Report(subject.score.span, subject, (Named("objective", question.objective),), ((),), ())
     narrowed = spec.model_copy(update={"requirements": tuple(tried), "reports": (report,), "assumptions": ()})
@@ -85,7 +93,9 @@ def frontier_on_data(question: Question, data: object, options: ReadOptions, tim
     )
 
 
-def _why_apart(requirement: Requirement) -> str | None:
+def _why_apart(requirement: Requirement, subject: Subject) -> str | None:
+    if requirement.subjects != [subject]:
+        return "it is about another decision, score or outcome, and new thresholds may still change it"
     if not requirement.group_claims:
         return "it is about causes or individual rows, and thresholds by group may break it"
     if not any("decision" in needs(claim.expression) for claim in requirement.group_claims):

@@ -1,5 +1,6 @@
 """What is asked: which requirements to vary, what to maximize, and at which tolerances."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -53,11 +54,18 @@ def statement(requirement: Requirement, reason: str | None = None) -> Statement:
 
 
 def ask(spec: Spec, vary: Sequence[str | int], maximize: str, at: Iterable[Fraction]) -> Question:
-    varied = [each for word in vary for each in _named(spec, str(word).strip())]
+    words = [str(word).strip() for word in vary]
+    names = {word for word in words if any(word in spec.on(each.subject) for each in spec.requirements)}
+    varied = [each for word in words if word not in names for each in _named(spec, word)]
     varied = varied or [each for each in spec.requirements if isinstance(each.claims[0], Parity)]
+    varied = [each for each in varied if names <= set(spec.on(each.subject))]
     if not varied:
         advice = "add one, such as `require equalized_odds`"
         raise SpecError(diagnose("misuse", "the spec has no parity requirement to vary", path=spec.path, help=advice))
+    if len(subjects := dict.fromkeys(", ".join(spec.on(each.subject)) for each in varied)) > 1:
+        message = f"a frontier is for one decision, and these requirements are about {code_listing(subjects)}"
+        advice = f"say which, as in --vary {shlex.quote(spec.on(varied[0].subject)[0])}"
+        raise SpecError(diagnose("misuse", message, path=spec.path, help=advice))
     maximize = " ".join(maximize.splitlines()).strip()
     objective, named_values = _objective(spec, varied[0].subject, maximize)
     spec = spec.model_copy(update={"named_values": named_values})
@@ -117,7 +125,7 @@ def _objective(spec: Spec, subject: Subject, text: str) -> tuple[Expression, dic
     errors.found += document.errors
     if not errors.found:
         span = document.statements[0].span
-        dimensions = Dimensions(list(spec.attributes), {}, errors)
+        dimensions = Dimensions(spec.attributes, spec.strata, {}, errors)
         for name, values in spec.named_values.items():
             dimensions.declare(Token("NAME", name, span))
             for value in values:
@@ -125,7 +133,9 @@ def _objective(spec: Spec, subject: Subject, text: str) -> tuple[Expression, dic
         documents = (parse_document(source, path) for path, source in spec.sources.items() if spec.definitions)
         own = [node for each in documents for node in each.statements if node.kind == "metric"]
         with errors.collecting():
-            objective = Metrics(subject, own, dimensions, Errors()).read(document.statements[0].nodes()[0])
+            metrics = Metrics(spec, own, dimensions, Errors())
+            with metrics.about(subject):
+                objective = metrics.read(document.statements[0].nodes()[0])
             if isinstance(objective, Number):
                 raise SpecError(diagnose("misuse", "the objective names no metric", path=_PLACE))
             return objective, dimensions.named_values

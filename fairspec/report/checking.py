@@ -5,7 +5,19 @@ from collections.abc import Sequence
 
 from fairspec.checker.report import FileReport, WitnessFigures
 from fairspec.diagnostics.wording import counted, listing
-from fairspec.report.document import TONES, Badge, Block, Diagnostics, Document, Items, Section, Table, Text, message
+from fairspec.report.document import (
+    TONES,
+    Badge,
+    Block,
+    Diagnostics,
+    Document,
+    Items,
+    Section,
+    Table,
+    Text,
+    message,
+    strong,
+)
 from fairspec.report.wording import TERSE, Wording, place, plain_number
 
 
@@ -66,13 +78,15 @@ def witness(report: FileReport, wording: Wording) -> list[Block]:
 
 
 def witness_table(figures: Sequence[WitnessFigures], wording: Wording) -> Table:
-    names = list(figures[0].metrics)
+    names = list(dict.fromkeys(name for row in figures for name in row.metrics))
     rows: list[list[Text]] = []
-    for row in figures:
+    for before, row in zip([None, *figures], figures, strict=False):
+        if row.on and (before is None or before.on != row.on):
+            rows.append([strong(", ".join(row.on))])
         if wording.is_plain:
             values = [plain_number(row.share, True), *(wording.figure(row.metrics.get(name), name) for name in names)]
         else:
-            values = ["-" if value is None else f"{value:.3f}" for value in (row.share, *row.metrics.values())]
+            values = ["-" if value is None else f"{value:.3f}" for value in (row.share, *map(row.metrics.get, names))]
         rows.append([wording.group(row.group), *values])
     labels = ["Group", "Share of everyone"] if wording.is_plain else ["", "share"]
     return Table([*labels, *map(wording.metric, names)], rows)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from fairspec.diagnostics.wording import counted
-from fairspec.evaluator.report import EvalReport, Figure, GroupFigures, RequirementResult, Skipped
+from fairspec.evaluator.report import EvalReport, Figure, Funnel, GroupFigures, Passage, RequirementResult, Skipped
 from fairspec.report.document import (
     Badge,
     Block,
@@ -26,7 +26,7 @@ from fairspec.report.ledger import ledger_lines
 from fairspec.report.requirements import breakdown, findings, statement_of
 from fairspec.report.terminal import Style
 from fairspec.report.text import as_text
-from fairspec.report.wording import REPORT_ONLY, TERSE, Wording, decimal, interval, place
+from fairspec.report.wording import REPORT_ONLY, TERSE, Wording, decimal, interval, one_line, place
 
 _MOST_GROUPS = 60
 """Shown for one attribute or intersection. JSON has them all."""
@@ -48,16 +48,63 @@ def evaluation_document(report: EvalReport) -> Document:
         verdict,
         headline=[verdict, f": {data} against {report.spec}"],
         summary=[Paragraph(_tally(report), "note")],
-        body=[requirements, *data_sections(report, TERSE), Diagnostics(report.diagnostics)],
+        body=[*overview(report, TERSE), requirements, *data_sections(report, TERSE), Diagnostics(report.diagnostics)],
     )
 
 
 def data_sections(report: EvalReport, wording: Wording) -> list[Block]:
     """What every format says of the data after the requirements. A section that is added here shows in them all."""
     return [
-        Section("The figures", [_figures(report, wording)], _RATIOS, is_folded=True),
+        *(_funnel(each, wording) for each in report.funnels),
+        *(
+            Section(" on ".join(filter(None, ["The figures", ", ".join(on)])), [table], _RATIOS, is_folded=True)
+            for on, table in _figures_by_subject(report, wording)
+        ),
         Section("", [_ledger(report, wording), *_not_tested(report)]),
     ]
+
+
+def overview(report: EvalReport, wording: Wording) -> list[Block]:
+    """With several decisions, a row for each and a column for each requirement."""
+    rows: dict[tuple[str, ...], dict[tuple[str, int], Text]] = defaultdict(dict)
+    for result in (each for each in report.requirements if each.on):
+        cells, title = rows[result.on], result.name or one_line(result.asks).removeprefix("require ")
+        figure = "" if result.value is None else f" {decimal(result.value, 3)}"
+        cells[title, sum(title == other for other, _ in cells)] = [wording.verdict(result.verdict), figure]
+    if len(rows) < 2:
+        return []
+    columns = list(dict.fromkeys(column for cells in rows.values() for column in cells))
+    body: list[list[Text]] = [[", ".join(on), *(own.get(each, "") for each in columns)] for on, own in rows.items()]
+    groups = [range(at, at + 1) for at in range(1, len(columns) + 1)]
+    table = Table(["", *(title for title, _ in columns)], body, left=len(columns) + 1, column_groups=groups)
+    return [Section("Side by side", [table], "Beside each verdict is the worst gap, ratio or figure.")]
+
+
+def _funnel(funnel: Funnel, wording: Wording) -> Section:
+    header: list[Text] = ["Group", "People"] if wording.is_plain else ["", "n"]
+    header += [title for name in funnel.stages for title in (name, "lost", "rate", "ratio")] + ["end to end", "ratio"]
+    rows: list[list[Text]] = []
+    for each in funnel.groups[: wording.most(_MOST_GROUPS)]:
+        row: list[Text] = [wording.group(each.group) or "everyone", _count(each.end_to_end.reached)]
+        for stage in each.stages:
+            row += [_count(stage.passed), _count(stage.reached - stage.passed), *_rate_and_ratio(stage, wording)]
+        rows.append(row + _rate_and_ratio(each.end_to_end, wording))
+    if len(rows) < len(funnel.groups):
+        rows.append([aside(wording.more(len(funnel.groups) - len(rows)))])
+    groups = [range(at, min(at + 4, len(header))) for at in range(2, len(header), 4)]
+    explanation = "Each stage's rate is among those who passed the stage before. " + _RATIOS.partition(" For a")[0]
+    return Section(f"The funnel: {', '.join(funnel.stages)}", [Table(header, rows, column_groups=groups)], explanation)
+
+
+def _rate_and_ratio(passage: Passage, wording: Wording) -> list[Text]:
+    return [
+        wording.figure(passage.rate, "selection_rate", 3),
+        "" if passage.ratio is None else decimal(passage.ratio, 3),
+    ]
+
+
+def _count(people: int | float) -> str:
+    return f"{people:,}" if isinstance(people, int) else decimal(people, 1)
 
 
 def verdict_of(report: EvalReport) -> str:
@@ -105,11 +152,19 @@ def _not_tested(report: EvalReport) -> list[Section]:
     return [Section("Not tested", [Items(items)], "The verdict says nothing about these.")] if items else []
 
 
+def _figures_by_subject(report: EvalReport, wording: Wording) -> Iterator[tuple[tuple[str, ...], Table]]:
+    by_subject: dict[tuple[str, ...], list[GroupFigures]] = defaultdict(list)
+    for entry in report.groups:
+        by_subject[entry.on].append(entry)
+    for on, entries in by_subject.items():
+        yield on, _figures(report.model_copy(update={"groups": entries}), wording)
+
+
 def _figures(report: EvalReport, wording: Wording) -> Table:
-    """Each metric is a group of columns."""
+    """Of one subject. Each metric is a group of columns."""
     labelled = list(_labelled_groups(report, wording))
     entries = [entry for _, entry in labelled if entry]
-    header: list[Text] = ["Group", "People"] if wording.is_plain else ["", "n"]
+    header: list[Text] = ["Group", "People"] if wording.is_plain else [strong(", ".join(entries[0].on)), "n"]
     cells: list[list[Text]] = [[_size(entry)] for entry in entries]
     column_groups = []
     for name in _shown_metrics(report, wording):
@@ -180,7 +235,7 @@ def _shown_metrics(report: EvalReport, wording: Wording) -> list[str]:
 
 
 def _size(entry: GroupFigures) -> Text:
-    size = f"{entry.n:,}" if isinstance(entry.n, int) else decimal(entry.n, 1)
+    size = _count(entry.n)
     return size if entry.judged else [aside("(not judged)" if entry.n else "(no rows)"), f" {size}"]
 
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from fairspec.catalog.expression import named_metrics
 from fairspec.diagnostics.wording import counted
 from fairspec.evaluator.evidence import FEWEST_PEOPLE, CalibrationCurve
-from fairspec.evaluator.report import EvalReport, GroupFigures, RequirementResult
+from fairspec.evaluator.report import Comparison, EvalReport, GroupFigures, RequirementResult
 from fairspec.model.spec import Requirement, Spec
 from fairspec.report.document import (
     Block,
@@ -24,7 +25,7 @@ from fairspec.report.document import (
     aside,
     strong,
 )
-from fairspec.report.evaluation import data_sections, untested, verdict_of
+from fairspec.report.evaluation import data_sections, overview, untested, verdict_of
 from fairspec.report.pages import SpecFacts, frontier_section, introduce, provenance, spec_sections
 from fairspec.report.plots import DRAWABLE, Dot, calibration_plot, group_plot, inline_svg, limit_plot
 from fairspec.report.requirements import breakdown, findings, in_words, scale_of
@@ -48,18 +49,18 @@ class DataFacts(NamedTuple):
 
 def evaluation_page(report: EvalReport, facts: SpecFacts, data: DataFacts) -> Document:
     spec = facts.spec
-    judged = list(zip(spec.requirements, report.requirements, strict=True))
+    judged = list(zip(spec.lines(spec.requirements), report.requirements, strict=True))
     judged.sort(key=lambda pair: WORST_FIRST.index(pair[1].verdict))
     cards = [_card(*pair, spec, report, with_plots=at < _MOST_PLOTTED) for at, pair in enumerate(judged)]
-    overview = []
+    verdicts = []
     for card, (_, result) in zip(cards, judged, strict=True):
         doubt = aside(" (could\N{NBSP}be\N{NBSP}chance)") if _could_be_chance(result) else ""
         heading: Text = [card.heading, doubt]
-        overview.append((PLAIN.verdict(result.verdict), heading, ()))
+        verdicts.append((PLAIN.verdict(result.verdict), heading, ()))
     # A card says for itself that it could be chance.
     others = [each for each in report.diagnostics if each.rule != "noisy"]
 
-    body: list[Block] = []
+    body = overview(report, PLAIN)
     if cards:
         body.append(Section("Requirements", cards, _key_to_plots(report)))
     if others:
@@ -71,7 +72,7 @@ def evaluation_page(report: EvalReport, facts: SpecFacts, data: DataFacts) -> Do
         *spec_sections(facts),
         provenance(spec, list(data.file_hashes.items()) or [(_NOT_A_FILE, data.counts_hash)]),
     ]
-    summary: list[Block] = [Paragraph(" ".join(_summary(report, len(others)))), Verdicts(overview)]
+    summary: list[Block] = [Paragraph(" ".join(_summary(report, len(others)))), Verdicts(verdicts)]
     verdict = PLAIN.verdict(verdict_of(report))
     return Document(report.data or "the data frame", verdict, title=report.title, summary=summary, body=body)
 
@@ -109,16 +110,16 @@ def _could_be_chance(result: RequirementResult) -> bool:
     return result.noisy and result.verdict != "inconclusive"
 
 
-def _card(
-    requirement: Requirement, result: RequirementResult, spec: Spec, report: EvalReport, with_plots: bool
-) -> Card:
-    title, words = introduce(requirement, spec)
+def _card(line: list[Requirement], result: RequirementResult, spec: Spec, report: EvalReport, with_plots: bool) -> Card:
+    title, words = introduce(replace(line[0], written=result.text, unsaid=()), spec)
+    title = f"{title}, on {', '.join(result.on)}" if result.on else title
     words += [*findings(result, PLAIN), *breakdown(result, PLAIN)]
     if _could_be_chance(result):
         why = " the data also fits a figure on the other side of the limit."
         words.append(Paragraph([strong("This could be chance:"), why]))
     if with_plots and (limit := _limit_plot(result)):
-        groups = list(_group_plots(requirement, result, report))
+        on = _lead(result).on or spec.on(line[0].subject)
+        groups = list(_group_plots(line[0], result, [each for each in report.groups if each.on == on]))
         words = [Columns([Section("", words), limit], "pair"), Columns(groups, "groups")]
     return Card(title, words, PLAIN.verdict(result.verdict))
 
@@ -136,24 +137,28 @@ def _limit_plot(result: RequirementResult) -> Plot | None:
     low, high = ("no limit" if end is None else scale.say(end) for end in (result.low, result.high))
     unknown = " and the missing outcomes" if result.least != result.most else ""
     caption = f"Allowing for chance{unknown}, it is between {low} and {high}. The hatched area fails."
-    title = {"gap": "The widest gap", "ratio": "The lowest ratio", "value": "The worst figure"}[result.measure]
-    worst = next(each for each in result.comparisons if (each.metric, each.worst) == (result.metric, result.worst))
-    return Plot(inline_svg(draw, in_words(worst)), f"{title}, against the limit", caption)
+    titles = {"gap": "The widest gap", "ratio": "The lowest ratio", "value": "The worst figure"}
+    title = titles.get(result.measure, "How much worse it is")
+    return Plot(inline_svg(draw, in_words(_lead(result))), f"{title}, against the limit", caption)
 
 
-def _group_plots(requirement: Requirement, result: RequirementResult, report: EvalReport) -> Iterator[Plot]:
+def _lead(result: RequirementResult) -> Comparison:
+    return next(each for each in result.comparisons if (each.metric, each.worst) == (result.metric, result.worst))
+
+
+def _group_plots(requirement: Requirement, result: RequirementResult, groups: list[GroupFigures]) -> Iterator[Plot]:
     """Each metric, among the groups that the worst finding compares."""
-    worst = [each.group for each in result.worst]
+    worst = sorted((each.group for each in result.worst), key=len, reverse=True)
     compared = {name for grouping in requirement.across for name in grouping}
     stratum = {} if result.measure == "value" else {k: v for k, v in worst[0].items() if k not in compared}
     peers = [
         each
-        for each in report.groups
+        for each in groups
         if each.judged and each.group.keys() == worst[0].keys() and stratum.items() <= each.group.items()
     ]
     if len(peers) < 2:
         return
-    names = dict.fromkeys(each.name for claim in requirement.group_claims for each in named_metrics(claim.expression))
+    names = dict.fromkeys(each.name for claim in requirement.compared for each in named_metrics(claim.expression))
     for name in list(names)[:_MOST_METRICS]:
         metric = describe_metric(name)
         marked = worst if name == result.metric else []

@@ -1,5 +1,6 @@
 """The ledger in words, a line for each thing that it has to say. Every format shows these lines."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from fairspec.data.ledger import Count, GroupCount, Held, Ledger, LeftOut
@@ -31,13 +32,22 @@ def ledger_lines(ledger: Ledger, spec_path: str) -> Iterator[str]:
     by_group = [each for each in ledger.lacking if each.group]
     for total in (each for each in ledger.lacking if not each.group):
         yield _left_out(total, [each for each in by_group if (each.column, each.of) == (total.column, total.of)])
+    classes: dict[str, list[str]] = defaultdict(list)
     for yes, no in zip(ledger.sides[::2], ledger.sides[1::2], strict=True):
+        if yes.class_of:
+            variable, name = yes.class_of
+            classes[variable].append(
+                f"{name} is {' and '.join(_held(e, variable) for e in yes.held) if yes.rows else 'nobody'}"
+            )
+            continue
         yes_words, no_words = (" and ".join(_held(each, yes.name) for each in side.held) for side in (yes, no))
         sides = [
-            f"yes is {yes_words}" if yes.rows else "nobody has a yes",
-            f"no is {no_words}" if no.rows else "nobody has a no",
+            f"yes is {yes_words or people(yes.people)}" if yes.rows else "nobody has a yes",
+            f"no is {no_words or people(no.people)}" if no.rows else "nobody has a no",
         ]
-        yield f"{yes.name}: {'; '.join(sides)}"
+        among = f", among the {people(yes.people + no.people)} with `{yes.among}`" if yes.among else ""
+        yield f"{yes.name}{among}: {'; '.join(sides)}"
+    yield from (f"{variable}: {'; '.join(words)}" for variable, words in classes.items())
     for attribute in dict.fromkeys(each.attribute for each in ledger.bands):
         bands = (each for each in ledger.bands if each.attribute == attribute)
         yield f"{attribute}: {'; '.join(f'{each.group} is {_held(each.held, each.held.column)}' for each in bands)}"

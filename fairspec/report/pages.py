@@ -59,7 +59,7 @@ def introduce(requirement: Requirement, spec: Spec) -> tuple[str, list[Block]]:
     blocks: list[Block] = []
     criterion = CRITERIA.get(requirement.criterion or "")
     if criterion is None or (criterion.kind == "parity" and criterion.arguments):
-        title = requirement.name or requirement.text.removeprefix("require").strip()
+        title = requirement.name or requirement.asks.removeprefix("require").strip()
     else:
         title = (requirement.name or criterion.name.capitalize()).replace("_", " ")
         blocks.append(Paragraph(message(criterion.meaning)))
@@ -170,8 +170,10 @@ def _belief_table(table: BeliefTable) -> Table:
 def _terms(spec: Spec) -> Definitions:
     statements: list[tuple[str, Located | None]] = [
         *(("Groups", each) for each in spec.attributes),
+        *(("Strata", each) for each in spec.strata),
         *(("Outcome", each) for each in (*spec.outcomes, *spec.continuous_outcomes)),
         *(("Score", each) for each in spec.scores),
+        *(("Rank", each) for each in spec.ranks),
         *(("Decision", each) for each in spec.decisions),
         *(("Rows kept", each) for each in spec.filters),
         *(("No value" if each.are_missing else "Real values", each) for each in spec.missing),
@@ -180,7 +182,8 @@ def _terms(spec: Spec) -> Definitions:
         ("Least share of people compared", spec.min_coverage),
         *(("Outcomes that nobody knows", each) for each in spec.at_random),
     ]
-    terms = [(name, [code(_quoted(statement.span))]) for name, statement in statements if statement]
+    lines = dict.fromkeys((name, statement.span) for name, statement in statements if statement)
+    terms = [(name, [code(_quoted(span))]) for name, span in lines]
     return Definitions("How the spec defines its terms", terms)
 
 

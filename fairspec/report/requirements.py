@@ -20,6 +20,7 @@ from fairspec.report.wording import (
 
 _MOST_LINES = 8
 _MOST_GROUPS = 60
+_WORSE: dict[str | None, str] = {"wider gap": "gap widens by", "lower ratio": "ratio falls by"}
 _DEMANDS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above", "==": "exactly"}
 
 
@@ -91,12 +92,13 @@ def _measured(found: Comparison, wording: Wording) -> list[str]:
 
 
 def _line(found: Comparison, wording: Wording, names_across: bool) -> str:
+    about = f"{', '.join(found.on)}: " if found.on else ""
     if wording.is_plain:
-        return in_words(found)
+        return about + in_words(found)
     across = f" across {' * '.join(found.across)}" if names_across and not found.worst else ""
     if found.measure is None:
-        return f"{found.metric or 'value'}{across}"
-    return ": ".join(_in_figures(found, across))
+        return f"{about}{found.metric or 'value'}{across}"
+    return about + ": ".join(_in_figures(found, across))
 
 
 def _is_open(found: Comparison) -> bool:
@@ -112,12 +114,12 @@ def _failing(found: Comparison) -> tuple[dict[str, str], ...]:
 
 def _in_figures(found: Comparison, across: str) -> Iterator[str]:
     value, is_bound = found.value, found.measure == "value"
-    name = (found.metric or "value") if is_bound else f"{found.metric or ''} {found.measure}"
+    name = (found.metric or "value") if is_bound else f"{found.metric or ''} {_WORSE.get(found.measure, found.measure)}"
     # A near miss must not be rounded onto its limit.
     is_near_miss = value is not None and found.verdict == "fail" and round(value, 4) == round(value, 2) != value
     shown, chance = repr(value) if is_near_miss else decimal(value), interval(found.low, found.high, 4)
     whom = f" for {TERSE.group(found.worst[0].group)}" if is_bound and found.worst and found.worst[0].group else ""
-    sides = "; ".join(f"{decimal(side.value)} for {TERSE.group(side.group)}" for side in found.worst)
+    sides = "; ".join(f"{decimal(side.value)} for {TERSE.group(side.group) or 'everyone'}" for side in found.worst)
     failing = [f"({TERSE.group(group)})" if len(group) > 1 else TERSE.group(group) for group in _failing(found)]
     past = f"; past the limit: {listing(failing, most=_MOST_GROUPS)}" if failing else ""
     if _is_open(found):
@@ -128,8 +130,12 @@ def _in_figures(found: Comparison, across: str) -> Iterator[str]:
     elif is_bound:
         yield f"{name} {shown} {chance}{whom}{past}"
     else:
-        yield f"{name} {shown} {chance}{_tests(found)}"
+        yield f"{name} {shown} {chance}{_tests(found)}{_change(found)}"
         yield sides + past
+
+
+def _change(found: Comparison) -> str:
+    return "" if found.before is None else f", from {decimal(found.before)} to {decimal(found.after)}"
 
 
 def _tests(found: Comparison) -> str:
@@ -152,8 +158,8 @@ class Units(NamedTuple):
 
 
 def scale_of(found: Measurement) -> Units:
-    is_percentage = is_rate(found.metric) and found.measure != "ratio"
-    factor, unit = (100, " points" if found.measure == "gap" else "%") if is_percentage else (1, "")
+    is_percentage = is_rate(found.metric) and found.measure not in ("ratio", "lower ratio")
+    factor, unit = (100, "%" if found.measure == "value" else " points") if is_percentage else (1, "")
 
     def tells_apart(digits: int) -> bool:
         return plain_number(found.value, is_percentage, digits) != plain_number(found.limit, is_percentage, digits)
@@ -170,11 +176,16 @@ def in_words(found: Comparison) -> str:
     if found.measure is None:
         return f"{metric}{by} could not be judged."
     scale, is_bound = scale_of(found), found.measure == "value"
-    subject = "it" if is_bound else f"the {found.measure}"
+    subject = "it" if is_bound else "the change" if found.measure in _WORSE else f"the {found.measure}"
     if found.worst:
         digits = scale.digits if is_bound else 1
         sides = (f"{plain_number(e.value, is_rate(found.metric), digits)} for {_whom(e.group)}" for e in found.worst)
         compared = "" if is_bound else f", a {found.measure} of {scale.say(found.value)}"
+        if found.measure in _WORSE:
+            compared = f", a {found.measure.split()[1]} of {scale.say(found.after)} against {scale.say(found.before)} "
+            compared += (
+                f"before, which is {scale.say(abs(found.value or 0))} {'worse' if (found.value or 0) > 0 else 'better'}"
+            )
         among = ", among those whose outcome is known" if _is_open(found) else ""
         sentences = [f"{metric} is {' and '.join(sides)}{compared}{among}."]
     else:

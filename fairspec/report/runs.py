@@ -147,8 +147,8 @@ def evaluated(report: "EvalReport", spec: Spec, exit_code: int) -> Judgement:
     from fairspec.report.requirements import findings, statement_of
 
     statements = [
-        JudgedLine(result.verdict, statement_of(result), as_one_line(findings(result, TERSE)), requirement.span)
-        for requirement, result in zip(spec.requirements, report.requirements, strict=True)
+        JudgedLine(result.verdict, statement_of(result), as_one_line(findings(result, TERSE)), line[0].span)
+        for line, result in zip(spec.lines(spec.requirements), report.requirements, strict=True)
     ]
     for each in untested(report):
         verdict = "inconclusive" if each.blocking else "skipped"

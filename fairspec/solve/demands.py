@@ -93,9 +93,13 @@ def usage_of(demand: Demand) -> Usage:
         tuple(dict.fromkeys([*read, *demand.scopes])) if picks else (),
         frozenset(map(dimensions_of, read)),
         ALL_BINS if reads_bins(demand.claim) else int("score" in needs(expression)),
-        all(degree(pick) == 0 for pick in picks) and (isinstance(demand, InEach) or degree(expression) == 0),
+        all(degree(pick) == 0 for pick in picks) and (isinstance(demand, InEach) or _ignores_sizes(demand.claim)),
         read[0] if picks and isinstance(demand, InEach) and len(demand.scopes) == len(set(read)) == 1 else None,
     )
+
+
+def _ignores_sizes(claim: Parity) -> bool:
+    return degree(claim.metric) == 0 and not claim.versus_everyone
 
 
 def reads_bins(claim: GroupClaim) -> bool:

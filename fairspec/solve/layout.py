@@ -8,6 +8,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import product
+from operator import add, truediv
 from typing import NamedTuple
 
 from fairspec.catalog.events import (
@@ -26,7 +28,7 @@ from fairspec.catalog.expression import Total
 from fairspec.model.values import scope_words
 from fairspec.model.variables import Bin
 from fairspec.solve.budget import Budget
-from fairspec.solve.population import Interval, Kind, Population, Segments
+from fairspec.solve.population import Interval, Kind, Population, Segments, merged
 from fairspec.solve.problem import IMPOSSIBLE, Choice, Constraint, Piece, relation
 from fairspec.table.linear import Exact, Linear, Variable, constant, scaled
 
@@ -63,6 +65,7 @@ class Layout:
         self.population, self.segments, self.budget = population, segments, budget
         self.homes: dict[Variable, Piece] = {}
         """The piece that declares each variable."""
+        self._indicators = {each.name: each for each in population.spec.indicators}
         self._bins = {score.name: score.bins for score in population.spec.scores}
         self._bin_of = {
             (score, each): next(bin.name for bin in self._bins[score] if each.middle in bin)
@@ -86,15 +89,15 @@ class Layout:
         """The piece that declares the atoms of `scope`."""
         raise NotImplementedError
 
-    def total(self, total: Total, scope: Scope, score: str | None = None) -> Linear:
+    def total(self, total: Total, scope: Scope, score: str | None = None, system: int = 0) -> Linear:
         """Its event is in the spec's own variables. `score` is the one that is summed, or whose bin `scope` names."""
-        key = (total.quantity, total.event, score)
+        key = (total.quantity, total.event, score, system)
         if (key, scope) not in self._sums:
             group = without_bin(scope)
             forms: dict[str | None, Linear] = defaultdict(dict)
             for atom in self.atoms(group):
                 weight = atom.mass if total.quantity == "mass" else atom.amount if atom.score == score else 0
-                if weight and total.event <= atom.kind.event:
+                if weight and atom.kind.system == system and total.event <= atom.kind.event:
                     forms[self._bin_holding(atom.kind, score) if group != scope else None][atom.variable] = weight
             if group == scope:
                 self._sums[key, scope] = forms[None]
@@ -104,8 +107,8 @@ class Layout:
                     self._sums[key, narrowed(group, [(BIN, each.name)])] = forms[each.name]
         return self._sums[key, scope]
 
-    def having(self, variable: str, value: str, scope: Scope) -> Linear:
-        return self.total(Total("mass", Event({variable: value})), scope)
+    def having(self, variable: str, value: str, scope: Scope, system: int = 0) -> Linear:
+        return self.total(Total("mass", Event({variable: value})), scope, system=system)
 
     def _bin_holding(self, kind: Kind, score: str | None) -> str | None:
         for segment in kind.segments:
@@ -128,12 +131,16 @@ class Layout:
         return ends[0] * weight, ends[1] * weight
 
     def _learn(self, scope: Scope, share: Interval | None) -> None:
-        everyone, (least, most) = self.total(Total(), scope), share or (Fraction(0), Fraction(1))
+        for system in range(len(self.population.systems)):
+            self._learn_of(system, scope, share)
+
+    def _learn_of(self, system: int, scope: Scope, share: Interval | None) -> None:
+        everyone, (least, most) = self.total(Total(), scope, system=system), share or (Fraction(0), Fraction(1))
         whole = constant(least) if least == most else everyone
         self._known[frozenset(everyone)], self._ranges[frozenset(everyone)] = whole, (least, most)
         for outcome, rate in self._rates(scope):
             for value, (low, high) in ((YES, rate), (NO, (1 - rate[1], 1 - rate[0]))):
-                cells = frozenset(self.having(outcome, value, scope))
+                cells = frozenset(self.having(outcome, value, scope, system))
                 self._ranges.setdefault(cells, (least * low, most * high))
                 if low == high:
                     self._known.setdefault(cells, scaled(whole, low))
@@ -147,17 +154,39 @@ class Layout:
         atoms, population = [], self.population
         kinds = population.kinds(scope, self.segments)
         rates = {each.name: population.likely_rate(scope, each.name) for each in population.spec.outcomes}
-        alike = Counter(kind.event for kind in kinds)
-        for kind in kinds:
-            starts = self._starts(kind, rates, size / alike[kind.event])
+        for kind, starts in zip(kinds, self._all_starts(kinds, rates, size), strict=True):
             first, *others = kind.segments or [None]
             atoms += (counted := self._spread(kind, first, starts, piece))
             for segment in others:
                 own = self._spread(kind, segment, starts, piece)
                 piece.rows.append(relation(_mass_of(own), "==", _mass_of(counted)))
                 atoms += [atom._replace(mass=0) for atom in own]
+        self._link_systems(atoms, piece)
         self.budget.spend(len(atoms) / 70)
         return atoms
+
+    def _link_systems(self, atoms: list[Atom], piece: Piece) -> None:
+        """Each system counts the same people, with the same outcomes."""
+        outcomes = [each.name for each in self.population.spec.outcomes]
+        totals: dict[tuple[str | None, ...], dict[int, Linear]] = defaultdict(lambda: defaultdict(dict))
+        for atom in atoms if len(self.population.systems) > 1 else ():
+            totals[tuple(map(atom.kind.event.get, outcomes))][atom.kind.system].update(_mass_of([atom]))
+        for own, system in product(totals.values(), range(1, len(self.population.systems))):
+            piece.rows.append(relation(own[0], "==", own[system]))
+
+    def _all_starts(self, kinds: Sequence[Kind], rates: Mapping[str, float], size: float) -> list[list[float]]:
+        spec, alike = self.population.spec, Counter((kind.system, kind.event) for kind in kinds)
+        starts = [self._starts(kind, rates, size / alike[kind.system, kind.event]) for kind in kinds]
+        if len(spec.outcomes) < 2 and len(spec.decisions) < 2:
+            return starts
+        # Related variables rule kinds out, so the rest are scaled up to fill the group.
+        sums: dict[int, list[float]] = defaultdict(lambda: [0] * len(_PREDICTORS))
+        for kind, own in zip(kinds, starts, strict=True):
+            sums[kind.system] = list(map(add, sums[kind.system], own))
+        return [
+            [size * each for each in map(truediv, own, sums[kind.system])]
+            for kind, own in zip(kinds, starts, strict=True)
+        ]
 
     def _spread(self, kind: Kind, segment: tuple[str, Bin] | None, starts: Sequence[float], piece: Piece) -> list[Atom]:
         """The people of one kind, at the ends of one score's segment."""
@@ -176,16 +205,23 @@ class Layout:
     def _starts(self, kind: Kind, rates: Mapping[str, float], size: float) -> list[float]:
         """Scores and decisions are taken to predict the first outcome."""
         for name, rate in rates.items():
-            size *= _chance_of(kind.event.get(name), min(max(rate, 0.01), 0.99))
+            if self._is_chosen(name, kind):
+                size *= _chance_of(kind.event.get(name), min(max(rate, 0.01), 0.99))
         outcome = kind.event.get(next(iter(rates), ""))
         for segment in kind.segments if outcome else ():
             size *= 2 * _chance_of(outcome, self._heights[segment])
         starts = [size] * len(_PREDICTORS)
         selected = [tpr if outcome == YES else fpr if outcome else (tpr + fpr) / 2 for tpr, fpr in _PREDICTORS]
         for name, value in kind.event.values.items():
-            if name not in rates:
+            if name not in rates and self._is_chosen(name, kind):
                 starts = [start * _chance_of(value, rate) for start, rate in zip(starts, selected, strict=True)]
         return starts
+
+    def _is_chosen(self, name: str, kind: Kind) -> bool:
+        """Whether an indicator's value is a matter of chance, and does not follow from the others."""
+        indicator = self._indicators[name]
+        is_reached = indicator.among is None or kind.event.get(indicator.among) == YES
+        return is_reached and (indicator.class_of is None or kind.event.get(name) == YES)
 
     def _within(self, part: Linear, whole: Linear, low: Fraction, high: Fraction) -> list[Constraint]:
         if low == high:
@@ -258,9 +294,10 @@ class Joint(Layout):
         super().__init__(population, segments, budget)
         sets = [frozenset(each) for each in (*related, *(table.dimensions for table in population.tables))]
         used = frozenset[str]().union(*sets)
-        if len(segments) > 1:
-            sets.append(used)  # Equal totals join two tables only where there is at most one score.
-        self.blocks = _merged([*sets, *(tied & used for tied in population.rows.entangled())]) or [()]
+        # Equal totals join two tables only where there is one system, with at most one score.
+        everything = used if len(segments) > 1 or len(population.systems) > 1 else frozenset()
+        blocks = merged([*sets, everything, *(tied & used for tied in population.rows.entangled())])
+        self.blocks = sorted(tuple(sorted(block)) for block in blocks) or [()]
         self._piece = piece = Piece(note="the cells, and the beliefs about them")
         self.groups = [
             {group: self._new_atoms(group, piece, population.likely_share(group)) for group in population.scopes(block)}
@@ -307,10 +344,3 @@ class Joint(Layout):
             for variable, *role in atoms:
                 totals.setdefault(tuple(role), {})[variable] = 1
         return totals
-
-
-def _merged(sets: list[frozenset[str]]) -> list[tuple[str, ...]]:
-    blocks: list[frozenset[str]] = []
-    for each in filter(None, sets):
-        blocks = [*(block for block in blocks if not block & each), each.union(*(b for b in blocks if b & each))]
-    return sorted(tuple(sorted(block)) for block in blocks)

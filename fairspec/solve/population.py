@@ -12,12 +12,12 @@ from fairspec.catalog.events import ANYONE, EVERYONE, NO, YES, Event, Scope, dim
 from fairspec.diagnostics import Span, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
 from fairspec.model.spec import BeliefTable, Entry, Grouping, Spec
-from fairspec.model.values import fold
 from fairspec.model.variables import Bin
 from fairspec.table.judge import is_large_enough
 from fairspec.table.rows import DataRow, RowFinder
 
 MOST_GROUPS = 5_000
+MOST_KINDS = 5_000
 Interval = tuple[Fraction, Fraction]
 
 
@@ -26,8 +26,9 @@ Segments = tuple[tuple[str, tuple[Bin, ...]], ...]
 
 
 class Kind(NamedTuple):
-    """A kind of person in a group: their outcomes and decisions, and the segment in which each of their scores lies."""
+    """A kind of person in a group: their outcomes, and the decisions and segments of scores of one system."""
 
+    system: int
     event: Event
     segments: tuple[tuple[str, Bin], ...]
 
@@ -37,6 +38,24 @@ def table_of(spec: Spec, outcome: str | None, dimensions: Grouping, figures: Map
     nowhere = Span(spec.path, 1, 1, 1, 1, "")
     entries = tuple(Entry(nowhere, scope, *ends) for scope, ends in figures.items())
     return BeliefTable(nowhere, outcome, dimensions, entries)
+
+
+def merged(sets: Iterable[frozenset[str]]) -> list[frozenset[str]]:
+    """With any that overlap joined."""
+    blocks: list[frozenset[str]] = []
+    for each in filter(None, sets):
+        blocks = [*(block for block in blocks if not block & each), each.union(*(b for b in blocks if b & each))]
+    return blocks
+
+
+def _systems(spec: Spec, rows: RowFinder) -> list[frozenset[str]]:
+    """Sets of decisions and scores that something relates. Those apart need share only their groups and outcomes."""
+    names = [each.name for each in (*spec.decisions, *spec.scores)]
+    related = [*rows.related(), *(frozenset(filter(None, (each.name, each.among))) for each in spec.scores)]
+    related += [frozenset(each.name for each in (s.score, s.decision) if each) for s in spec.subjects]
+    related.append(frozenset(name for name in names if spec.graph and spec.graph.node(name)))
+    systems = merged(each.intersection(names) for each in related)
+    return sorted(systems, key=lambda system: min(map(names.index, system))) or [frozenset()]
 
 
 def is_exact(interval: Interval | None) -> bool:
@@ -54,6 +73,7 @@ class Population:
         self._guide = next((table.outcome for table in self.tables if table.outcome), None)
         """The outcome whose base rates guide the searches."""
         self._share_tables = [table for table in self.tables if table.kind == "shares"]
+        self.systems = _systems(spec, self.rows)
         self.values = cache(self._values)
         self.extremes = cache(self._extremes)
         self._scopes = cache(self._find_scopes)
@@ -62,6 +82,10 @@ class Population:
         self._shares = cache(self._sum_shares)
         self._common_rate = cache(self._middle_rate)
         self._derived_rates = cache(self._derive_rates)
+
+    def system_of(self, variables: Iterable[str | None]) -> int:
+        """That of the first decision or score among them."""
+        return next((place for name in variables for place, own in enumerate(self.systems) if name in own), 0)
 
     def with_tables(self, tables: Iterable[BeliefTable]) -> "Population":
         return Population(self.spec, tables, self.rows)
@@ -147,14 +171,13 @@ class Population:
 
     def is_open(self, dimension: str) -> bool:
         """Whether the spec leaves it to the data to say which values there are."""
-        attribute = self.spec.attribute(dimension)
+        attribute = self.spec.divider(dimension)
         return not (attribute and attribute.groups) and all(dimension not in t.dimensions for t in self.spec.tables)
 
     def _values(self, dimension: str) -> list[str]:
         values = list(self.spec.named_values[dimension])
         if self.is_open(dimension):
-            others = self.rows.candidates(fold(self.spec.column_of(dimension)))
-            values += [value.text for value in others if value.text not in values]
+            values = list(dict.fromkeys([*values, *self.rows.values_of(dimension)]))
         return [value for value in values if self.kinds(((dimension, value),))]
 
     def _find_scopes(self, dimensions: tuple[str, ...]) -> list[Scope]:
@@ -172,17 +195,31 @@ class Population:
         return [scope for scope in scopes if self.kinds(scope)]
 
     def _find_kinds(self, scope: Scope, segments: Segments) -> tuple[Kind, ...]:
+        return tuple(kind for system in range(len(self.systems)) for kind in self._kinds_in(system, scope, segments))
+
+    def _kinds_in(self, system: int, scope: Scope, segments: Segments) -> list[Kind]:
         """One variable is settled at a time, so that combinations which cannot arise are never listed."""
 
         def are_possible(kinds: Iterable[Kind]) -> list[Kind]:
-            return [kind for kind in kinds if self.row(scope, kind) is not None]
+            if len(found := [kind for kind in kinds if self.row(scope, kind) is not None]) > MOST_KINDS:
+                message = f"the outcomes and related decisions make more than {MOST_KINDS:,} kinds of person"
+                raise SpecError(diagnose("limit", message, path=self.spec.path, help="split the spec"))
+            return found
 
-        kinds = are_possible([Kind(ANYONE, ())])
-        for name in (each.name for each in self.spec.indicators):
-            kinds = are_possible(Kind(kind.event.where(name, value), ()) for kind in kinds for value in (YES, NO))
-        for name, own in segments:
-            kinds = are_possible(Kind(kind.event, (*kind.segments, (name, each))) for kind in kinds for each in own)
-        return tuple(kinds)
+        kinds, spec, own = are_possible([Kind(system, ANYONE, ())]), self.spec, self.systems[system]
+        for each in (*spec.outcomes, *(each for each in spec.decisions if each.name in own)):
+            kinds = are_possible(
+                k._replace(event=k.event.where(each.name, value)) for k in kinds for value in (YES, NO)
+            )
+        stages = {score.name: score.among for score in spec.scores}
+        for name, bins in segments:
+            if name in own:
+                stage = stages[name]
+                unscored = [kind for kind in kinds if stage and kind.event.get(stage) == NO]
+                scored = (kind for kind in kinds if kind not in unscored)
+                kinds = are_possible(k._replace(segments=(*k.segments, (name, each))) for k in scored for each in bins)
+                kinds += unscored
+        return kinds
 
     def row(self, scope: Scope, kind: Kind) -> DataRow | None:
         return self.rows.row(scope, kind.event, {name: segment.middle for name, segment in kind.segments})

@@ -98,8 +98,10 @@ class Terms(Calculator[Quotient]):
 
     def total(self, total: Total, scope: Scope) -> Quotient:
         self.piece.uses.append(self.layout.piece(without_bin(scope)))
-        score, bound = self.subject.score, Total(total.quantity, self.subject.bound(total.event))
-        return Quotient(self.layout.total(bound, scope, score.name if score else None))
+        score, treatment = self.subject.score, self.subject.treatment
+        bound = Total(total.quantity, self.subject.bound(total.event))
+        system = self.layout.population.system_of([*bound.event.values, treatment.name if treatment else None])
+        return Quotient(self.layout.total(bound, scope, score.name if score else None, system))
 
     def bins(self) -> list[str]:
         return [each.name for each in self.subject.bins]

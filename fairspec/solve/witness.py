@@ -1,11 +1,11 @@
 """A solution as one table of cells, which the evaluator's arithmetic can then judge."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial, reduce
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from fairspec.catalog.events import BIN, Cell, Event, Scope, dimensions_of
 from fairspec.catalog.expression import Quantity
@@ -16,6 +16,8 @@ from fairspec.solve.layout import Atom, Joint, Layout
 from fairspec.solve.population import Kind
 from fairspec.solve.problem import Solution
 from fairspec.table.table import CellTable
+
+T = TypeVar("T")
 
 
 class Crowd(NamedTuple):
@@ -42,8 +44,13 @@ class Witness:
             blocks = [self._crowds((group, atoms, Fraction(1)) for group, atoms in b.items()) for b in layout.groups]
         else:
             blocks = [self._crowds((scope, layout.atoms(scope), share) for scope, share in self._shares().items())]
-        people = [(kind.event, crowd) for kind in blocks[0] for crowd in _coupled([block[kind] for block in blocks])]
-        return people if layout.segments else [(event, self._with_any_scores(event, crowd)) for event, crowd in people]
+        systems: list[list[tuple[Event, Crowd]]] = [[] for _ in layout.population.systems]
+        for kind in blocks[0]:
+            for crowd in _coupled([block[kind] for block in blocks]):
+                systems[kind.system].append(
+                    (kind.event, crowd if layout.segments else self._with_any_scores(kind, crowd))
+                )
+        return reduce(partial(_joined, [each.name for each in self.spec.outcomes]), systems)
 
     def figure(self, scope: Scope, outcome: str | None) -> Fraction | None:
         """What a table of beliefs would give: an outcome's base rate, or else the share."""
@@ -77,11 +84,11 @@ class Witness:
             shares if least <= 1 <= most and all(shares.values()) else dict.fromkeys(shares, Fraction(1, len(shares)))
         )
 
-    def _with_any_scores(self, event: Event, crowd: Crowd) -> Crowd:
+    def _with_any_scores(self, unscored: Kind, crowd: Crowd) -> Crowd:
         if not self.spec.scores:
             return crowd
         segments = tuple((score.name, self.spec.segments(score, score.bins)) for score in self.spec.scores)
-        kinds = [kind for kind in self._layout.population.kinds(crowd.scope, segments) if kind.event == event]
+        kinds = [kind for kind in self._layout.population.kinds(crowd.scope, segments) if kind[:2] == unscored[:2]]
         middle = kinds[len(kinds) // 2]
         return crowd._replace(scores={name: crowd.mass * segment.middle for name, segment in middle.segments})
 
@@ -92,8 +99,10 @@ def table_about(
     """Its cells have every outcome and decision under its own name, and those of `subject` under their roles too."""
     cells: dict[Cell, dict[Quantity, Fraction]] = {}
     for event, (scope, mass, scores) in people:
+        if not subject.among <= event:
+            continue
         roles = {role: event.get(name) for role, name in subject.roles.items()}
-        score = scores[subject.score.name] if subject.score else Fraction(0)
+        score = scores.get(subject.score.name if subject.score else "", Fraction(0))
         bin_name = next((each.name for each in subject.bins if score / mass in each), None)
         cell = Cell({**dict(scope), **event.values, **roles, BIN: bin_name})
         sums = cells.setdefault(cell, {"mass": Fraction(0), "score": Fraction(0)})
@@ -122,17 +131,31 @@ def _coupled(blocks: list[list[Crowd]]) -> list[Crowd]:
     for end in dict.fromkeys((low, high)):
         paired, *others = ([(crowd.scope, mass_at(end, crowd)) for crowd in crowds] for crowds in blocks)
         for other in others:
-            paired = list(_paired(paired, other))
+            paired = [(tuple(sorted(one + another)), mass) for one, another, mass in _paired(paired, other)]
         joined += [Crowd(scope, mass, {score: mass * end} if score else {}) for scope, mass in paired]
     return joined
 
 
-def _paired(
-    first: list[tuple[Scope, Fraction]], second: list[tuple[Scope, Fraction]]
-) -> Iterator[tuple[Scope, Fraction]]:
+def _joined(
+    outcomes: Sequence[str], first: list[tuple[Event, Crowd]], second: list[tuple[Event, Crowd]]
+) -> list[tuple[Event, Crowd]]:
+    """The people of two systems, matched where their groups and outcomes agree."""
+    alike: dict[object, list[list[tuple[tuple[Event, Crowd], Fraction]]]] = defaultdict(lambda: [[], []])
+    for side, people in enumerate((first, second)):
+        for event, crowd in people:
+            alike[crowd.scope, *map(event.get, outcomes)][side].append(((event, crowd), crowd.mass))
+    joined = []
+    for ours, theirs in alike.values():
+        for (event, crowd), (other_event, other), mass in _paired(ours, theirs):
+            scores = {name: total * mass / each.mass for each in (crowd, other) for name, total in each.scores.items()}
+            joined.append((Event(event.values | other_event.values), Crowd(crowd.scope, mass, scores)))
+    return joined
+
+
+def _paired(first: list[tuple[T, Fraction]], second: list[tuple[T, Fraction]]) -> Iterator[tuple[T, T, Fraction]]:
     """Match two lists of masses off against each other, which gives few cells and keeps their numbers simple."""
     waiting = second[::-1]
-    for scope, mass in first:
+    for one, mass in first:
         while mass and waiting:
             other, other_mass = waiting.pop()
             taken = min(mass, other_mass)
@@ -140,4 +163,4 @@ def _paired(
             if other_mass > taken:
                 waiting.append((other, other_mass - taken))
             if taken:
-                yield tuple(sorted(scope + other)), taken
+                yield one, other, taken

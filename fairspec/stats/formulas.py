@@ -96,6 +96,10 @@ class _Reader:
                 return self._of(self.classes, partial(self._standardised, self.part(mean).method, deviation))
             case "binned", Operation("/", Apply(_, Apply(_, error)), _) if form := form_of(error, self.classes):
                 return self._of(self.classes, partial(self._binned, formula, form))
+            case "explained", Operation("-", _, Operation("/", errors, spread)):
+                known = [each for each in self.classes if POSITIVES.event <= each]
+                squared = self._mean_of(form_of(errors, known) or {}, known)
+                return self._of(self.classes, partial(self._explained, squared, spread, known))
         return self.part(formula)
 
     def _of(self, classes: list[Event], method: Method) -> _Part:
@@ -177,6 +181,13 @@ class _Reader:
         freedom = sum(self.sampling.size(each, self.classes) - 1 for each in (scope, reference))
         difference = minus(mean(scope, tail), mean(reference, tail), independent=True)
         return over(difference, means.deviation(self._value(deviation, scope), freedom, tail), independent=False)
+
+    def _explained(self, error: Method, spread: Expression, known: list[Event], scope: Scope, tail: float) -> Estimate:
+        """The mean squared error and the outcome's variance rise together, so taking them as apart errs wide."""
+        variance = self._value(spread, scope) / self.sampling.mass(scope, known)
+        deviation = means.deviation(math.sqrt(variance), self.sampling.size(scope, known) - 1, tail)
+        unexplained = over(error(scope, tail), times(deviation, deviation), independent=True)
+        return minus(certain(1), unexplained, independent=False)
 
     def _binned(self, expression: Expression, form: Addends, scope: Scope, tail: float) -> Estimate:
         """A sum of magnitudes is the largest of the means that choose a sign for each bin.

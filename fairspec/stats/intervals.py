@@ -100,15 +100,18 @@ class Intervals:
         """The chance of missing on each side, for each of `count` intervals that must all hold (Bonferroni)."""
         return max(float(1 - self.level) / (2 * count), 1e-300)
 
-    def supports(self, findings: Sequence[Finding], among: int = 0) -> list[Support]:
-        """For the findings that have a value or a range, all at once. They may have been picked from `among` more."""
+    def supports(self, findings: Sequence[Finding], among: int = 0, sets: int = 1) -> list[Support]:
+        """For the findings that have a value or a range, all at once.
+
+        They may have been picked from `among` more, or be one of several `sets` whose limits must all hold.
+        """
         measured = [finding for finding in findings if finding.value is not None or finding.ends]
         counts = (
             comparisons(len(each.figures or ()), each.reference is not None)
             for each in measured
             if isinstance(each.claim, Parity)
         )
-        tail = self.tail(max(sum(counts) + sum(isinstance(each.claim, Bound) for each in measured), among, 1))
+        tail = self.tail(sets * max(sum(counts) + sum(isinstance(each.claim, Bound) for each in measured), among, 1))
         return [
             self._parity(each, each.claim, tail)
             if isinstance(each.claim, Parity)
@@ -161,6 +164,10 @@ class SelectionTest(NamedTuple):
         for each in (scope, other):
             classes = self.table.classes(each).items()
             counts += [sum([mass for event, mass in classes if self.event <= event]), self.table.size(each)]
+        if set(other) < set(scope):  # A group is set against the rest of everyone.
+            counts[2:] = counts[2] - counts[0], counts[3] - counts[1]
+        elif set(scope) < set(other):
+            counts[:2] = counts[0] - counts[2], counts[1] - counts[3]
         if scope == other or any(count.denominator != 1 or count > 10**100 for count in counts):
             return Significance()
         return significance(*map(int, counts))

@@ -82,6 +82,11 @@ _EXTENTS: dict[Quantity, tuple[float, float]] = {
     "error": (-math.inf, math.inf),
     "absolute_error": (0, math.inf),
     "squared_error": (0, math.inf),
+    "truth": (-math.inf, math.inf),
+    "squared_truth": (0, math.inf),
+    "loss_if_yes": (0, math.inf),
+    "loss_if_no": (0, math.inf),
+    "exposure": (0, 1),
 }
 
 

@@ -42,6 +42,9 @@ class Finding(NamedTuple):
     """Where outcomes are missing, the least and the most that `value` can be."""
     most_excess: Fraction | None = None
     """And the most that `excess` can be."""
+    before: Fraction | None = None
+    after: Fraction | None = None
+    """For a `no worse than`, the old decision's gap or ratio, and the new one's."""
 
 
 def overall(verdicts: list[Verdict]) -> Verdict:
@@ -107,7 +110,9 @@ def _parities(
     for scopes in strata_of(claim, grouping, given, table):
         stratum = projected(scopes[0], given)
         if len(groups := tuple([scope for scope in scopes if judged(scope, stratum)])) > 1:
-            reference = table.spec.reference_of(groups[0], grouping) if claim.versus_reference else None
+            reference = table.spec.compared_with(claim, groups[0], grouping)
+            if claim.versus_everyone and reference is not None:
+                groups += (reference,)
             yield judge_parity(claim, groups, reference, {scope: table.value(claim.metric, scope) for scope in groups})
 
 
@@ -145,7 +150,7 @@ def groups_at_fault(finding: Finding) -> list[Scope]:
     """Those that are past the limit from the reference group, or else from the highest."""
     claim, figures = finding.claim, finding.figures
     if finding.verdict != "fail" or not (isinstance(claim, Parity) and figures):
-        return list(finding.groups) if finding.verdict == "fail" else []
+        return list(finding.groups) if finding.verdict == "fail" and isinstance(claim, Bound) else []
     base = max(figures.values()) if finding.reference is None else figures[finding.reference]
 
     def is_at_fault(figure: Fraction) -> bool:

@@ -7,7 +7,7 @@ import datetime
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
-from itertools import count, islice, pairwise, product, takewhile
+from itertools import chain, count, islice, pairwise, product, takewhile
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from fairspec.model.conditions import (
     OneOf,
     Ordered,
     Test,
+    Top,
     Truth,
     UnfitValueError,
     compare,
@@ -28,9 +29,10 @@ from fairspec.model.conditions import (
     holds,
     tests_in,
 )
+from fairspec.model.periods import first_day_of, period_of
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, fold, number_value, value_of
-from fairspec.model.variables import Score
+from fairspec.model.variables import Indicator, Score
 
 DataRow = dict[str, Value | None]
 """By folded column name."""
@@ -63,6 +65,8 @@ class RowFinder:
             rules.append(_Rule(score.name, frozenset([column]), itemgetter(column)))
         rules += [self._condition_rule(each.name, each.condition) for each in spec.indicators]
         rules += [self._condition_rule(_KEPT, part) for each in spec.filters for part in _conjuncts(each.condition)]
+        if not spec.waives("outside-stage"):
+            rules += [self._condition_rule(_KEPT, rule) for each in spec.decisions if (rule := _in_order(each))]
         self._clusters = _clustered(rules)
         self._found: dict[tuple[int, tuple[object, ...]], DataRow | None] = {}
 
@@ -136,12 +140,19 @@ class RowFinder:
         return fold(name)
 
     def _dimension_rule(self, dimension: str) -> _Rule:
-        attribute = self.spec.attribute(dimension)
-        groups = attribute.groups if attribute else ()
+        attribute = self.spec.divider(dimension)
         column = self._column(self.spec.column_of(dimension))
-        if groups:
-            self._note(InGroups(column, groups, ()))
-            return _Rule(dimension, frozenset([column]), lambda row: group_of(groups, row[column]))
+        if attribute and attribute.period:
+            return self._period_rule(dimension, column, attribute.period)
+        if attribute and attribute.groups:
+            tests = [InGroups(column, attribute.groups, ()), *chain(*map(tests_in, attribute.conditions))]
+
+            def group(row: DataRow) -> str | None:
+                return group_of(
+                    attribute.groups, row[column], lambda condition: holds(condition, partial(_result, row))
+                )
+
+            return _Rule(dimension, frozenset(each for test in tests for each in self._note(test)), group)
         spellings = {value_of(text): text for text in self.spec.named_values[dimension]}
         self._mentioned[column].update(dict.fromkeys(spellings))
 
@@ -151,11 +162,32 @@ class RowFinder:
 
         return _Rule(dimension, frozenset([column]), name)
 
+    def _period_rule(self, dimension: str, column: str, period: str) -> _Rule:
+        days = [first_day_of(name, period) for name in self.spec.named_values[dimension]]
+        self._mentioned[column].update(dict.fromkeys(map(value_of, days or ["2000-01-01"])))
+
+        def name(row: DataRow) -> str | None:
+            day = value.date if (value := row[column]) else None
+            return period_of(day, period) if day else None
+
+        return _Rule(dimension, frozenset([column]), name)
+
+    def values_of(self, dimension: str) -> list[str]:
+        """Stand-ins for those of a dimension whose values the spec does not list."""
+        rule, column = self._dimension_rule(dimension), fold(self.spec.column_of(dimension))
+        return [name for value in self.candidates(column) if isinstance(name := rule.result({column: value}), str)]
+
+    def related(self) -> list[frozenset[str]]:
+        """Sets of variables that the conditions tie together."""
+        return [frozenset(rule.name for rule in rules) for rules in self._clusters]
+
     def _condition_rule(self, name: str, condition: Condition) -> _Rule:
         columns = frozenset(column for test in tests_in(condition) for column in self._note(test))
         return _Rule(name, columns, lambda row: yes_or_no(holds(condition, partial(_result, row))))
 
     def _note(self, test: Test) -> list[str]:
+        if isinstance(test, Top):
+            test = _as_column(test)
         column = self._column(test.column)
         match test:
             case ColumnPair(other=other):
@@ -177,7 +209,21 @@ def _score_value(score: Score, number: Fraction) -> Value:
     return score.levels[int(number) - 1] if score.levels else number_value(number)
 
 
+def _in_order(decision: Indicator) -> Condition | None:
+    """`eval` refuses a yes in a stage's own column for someone who did not reach it."""
+    if decision.stage and isinstance(decision.own, Truth):
+        return Logic("or", (decision.stage.condition, Logic("not", (decision.own,))))
+    return None
+
+
+def _as_column(top: Top) -> Truth:
+    """Ties can put anyone at the top, whatever their own row holds."""
+    return Truth(f"`{top}")
+
+
 def _result(row: DataRow, test: Test) -> bool | None:
+    if isinstance(test, Top):
+        test = _as_column(test)
     value = row[fold(test.column)]
     if not isinstance(test, ColumnPair):
         return test.test(value)

@@ -1,36 +1,13 @@
 """Spark, for real, in local mode."""
 
 import json
-import os
-import shutil
-from importlib.util import find_spec
 
 import pytest
 
 import fairspec
 
-pytestmark = pytest.mark.skipif(
-    not (os.environ.get("FAIRSPEC_REQUIRE_SPARK") or (shutil.which("java") and find_spec("pyspark"))),
-    reason="needs Java and pyspark",
-)
+pytestmark = pytest.mark.usefixtures("spark")
 SPEC = "protected group\ndecision hired\nrequire demographic_parity"
-
-
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    from pyspark.sql import SparkSession
-
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-    }
-    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
 
 
 def test_same_report_as_the_file(spark, table, same_as_file, tmp_path):

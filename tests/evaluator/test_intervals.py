@@ -166,12 +166,16 @@ def test_an_unbounded_mean_has_students_interval_or_none():
 @pytest.mark.parametrize("name", sorted(set(METRICS) - {"n"}))
 def test_every_metric_has_limits_that_narrow_with_more_people(name):
     draw = random.Random(3)
-    continuous = name in ("mae", "rmse", "mean_error")
+    continuous = name in ("mae", "rmse", "mean_error", "r2")
     head = f"protected g reference b\noutcome y{' continuous' * continuous}\nscore s\ndecision d = s > 0.5 favorable\n"
     rows = [(draw.choice("ab"), draw.randint(0, 1), round(draw.random(), 2)) for _ in range(80)]
     widths = []
     for weight in (1, 10_000):
-        report = run(f"{head}weight w\nreport {name} across g", [(*row, weight) for row in rows], "g y s w")
+        report = run(
+            f"{head}rank r\nweight w\nreport {name} across g",
+            [(*row, weight, at) for at, row in enumerate(rows, 1)],
+            "g y s w r",
+        )
         figure = report.groups[1].metrics[name]
         assert figure.low < figure.value < figure.high < math.inf
         widths.append((figure.high - figure.low) / abs(figure.value))

@@ -49,7 +49,6 @@ def test_file_reached_twice_counts_once(load):
         "protected sex reference F",
         "score risk in 0..100",
         "decision hired adverse",
-        "decision promoted",
         "min_group 1000",
         "worldview structural_bias across sex",
         "require demographic_parity as screen",
@@ -62,6 +61,11 @@ def test_importer_is_refused(load, change):
     with pytest.raises(fairspec.SpecError) as failure:
         load(f'import "policy.fair"\n{change}')
     assert {(error.rule, error.line) for error in failure.value.diagnostics} == {("import", 2)}
+
+
+def test_a_second_decision_is_held_to_the_policy_too(load):
+    spec = load('import "policy.fair"\ndecision promoted favorable')
+    assert {each.subject.decision.name for each in spec.requirements} == {"hired", "promoted"}
 
 
 def test_two_imports_cannot_bind_one_name_differently(load):

@@ -33,6 +33,8 @@ ON_COUNTS = ["selection_rate", "tpr", "fpr", "ppv", "npv", "accuracy", "base_rat
 def grown(chance):
     """Mostly valid, so that it reaches the solver."""
 
+    is_system = chance.random() < 0.4
+
     def one(*choices):
         return chance.choice(choices)
 
@@ -67,26 +69,46 @@ def grown(chance):
         return maybe(" across " + one("g", "g", "h", "g * h", "g, h"), 0.4)
 
     def bound():
-        return f"{expression()} {one('<=', '>=', '<', '>', '==')} {one(number(), number(), expression(1))}{across()}"
+        return (
+            f"{expression()} {one('<=', '>=', '<', '>', '==')} {one(number(), number(), expression(1))}{on()}{across()}"
+        )
 
     def criterion():
         name = one(*CRITERIA)
         name = f"parity({metric()})" if name == "parity" or chance.random() < 0.25 else name
         tolerance = maybe(f" {one('within', 'ratio')} {number()}", 0.6)
-        return name + across() + maybe(" given k", 0.15) + tolerance + maybe(" versus reference", 0.1)
+        versus = maybe(one(" versus reference", " versus everyone", " no worse than d"), 0.15)
+        return name + on() + across() + maybe(" given k", 0.15) + tolerance + versus
+
+    def on():
+        return maybe(" on " + one("d", "e", "e", "e = p", "s", "price", "e, y"), 0.4 * is_system)
+
+    def second():
+        stage = maybe(" among d", 0.5)
+        kinds = ["", "", f" = {condition()}", " { p, q, r }", " = top 10% by s", " = top 3 by x per k", " = not d"]
+        others = [f"score price in 1..9{stage}", "rank r", "stratum k = month(day)", "stratum k = s { X < 0.5, Y = * }"]
+        return f"decision e{one(*kinds)} favorable{stage}\n{maybe(one(*others, 'outcome y2'), 0.5)}"
 
     def graph():
         nodes = ["g", "h", "k", "x", "y", "s", "d"]
         edges = [f"{a} {one(*['->'] * 6, '<->')} {b}" for i, a in enumerate(nodes) for b in nodes[i + 1 :]]
         return "causal {\n" + "\n".join(["x -> d", *chance.sample(edges, 4), maybe("x := 2 * (g == A)")]) + "\n}"
 
-    groups = one(" { A, B }", " { A, B, C }", " = age { A < 25, B = * }", " = z { A = missing, B = * }", " { A }")
+    groups = one(
+        " { A, B }",
+        " { A, B, C }",
+        " = age { A < 25, B = * }",
+        " = z { A = missing, B = * }",
+        " { A }",
+        " { A if h == F, B }",
+    )
     lines = [
         "protected g" + maybe(groups + maybe(" reference A", 0.6), 0.7),
         "protected h" + one(" { F, M }", " { F, M } reference M", ""),
         "outcome y" + maybe(f" = {condition()}", 0.1),
         "score s" + one("", " bins 2", " bins 3", " bins 1", " in 0..10 bins 2", " in any", " { Low, High }"),
         "decision d" + maybe(f" = {condition()}") + one(" favorable", " adverse"),
+        second() if is_system else "",
         f"metric m = {expression().replace('m ', 'tp ')}",
         maybe(table("base_rates"), 0.8),
         maybe(table("base_rates"), 0.15),

@@ -160,9 +160,7 @@ def test_unfilled_blank_is_one_error_at_the_import(left_out):
     assert [(each.rule, each.path, each.line) for each in failure.value.diagnostics] == [("import", "<spec>", 1)]
 
 
-@pytest.mark.parametrize(
-    "change", ["decision accepted adverse", "decision other favorable", "protected sex { F }", "min_group 600"]
-)
+@pytest.mark.parametrize("change", ["decision accepted adverse", "protected sex { F }", "min_group 600"])
 def test_blank_once_filled_is_fixed(change):
     with pytest.raises(fairspec.SpecError, match="already stated"):
         fairspec.parse(f'import "policy.fair"\n{change}', str(COMPANY / "team.fair"))

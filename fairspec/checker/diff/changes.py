@@ -18,6 +18,7 @@ class _Stated(NamedTuple):
     """Two statements on one topic are shown as one being rewritten."""
     meaning: Hashable
     span: Span
+    name: str = ""
 
 
 def changes_between(old: Spec, new: Spec) -> list[Change]:
@@ -25,7 +26,11 @@ def changes_between(old: Spec, new: Spec) -> list[Change]:
     removed = [each for key, each in before.items() if key not in after]
     changes = []
     for added in (each for key, each in after.items() if key not in before):
-        earlier = next((each for each in removed if each.topic == added.topic), None)
+        alike = [each for each in removed if each.topic == added.topic]
+        kept = {each.name for each in after.values() if each.topic == added.topic} - {added.name}
+        earlier = min(
+            (each for each in alike if each.name not in kept), key=lambda each: each.name != added.name, default=None
+        )
         if earlier:
             removed.remove(earlier)
         was, now = _quoted(old, earlier.span) if earlier else None, _quoted(new, added.span)
@@ -33,7 +38,10 @@ def changes_between(old: Spec, new: Spec) -> list[Change]:
             "it reads the same, but something that it refers to has changed" if was and was.text == now.text else None
         )
         changes.append(Change(old=was, new=now, note=note))
-    return changes + [Change(old=_quoted(old, each.span)) for each in removed]
+    shown = {each.old for each in changes}
+    dropped = (_quoted(old, each.span) for each in removed)
+    # Each class of a decision gives the same change.
+    return list(dict.fromkeys([*changes, *(Change(old=each) for each in dropped if each not in shown)]))
 
 
 def coverage_given_up(spec: Spec, other: Spec) -> list[Difference]:
@@ -52,22 +60,25 @@ def _statements(spec: Spec) -> Iterator[_Stated]:
         "outcome": (*spec.outcomes, *spec.continuous_outcomes),
         "score": spec.scores,
         "decision": spec.decisions,
+        "rank": spec.ranks,
+        "stratum": spec.strata,
         "weight": [spec.weight],
         "min_group": [spec.min_group],
         "confidence": [spec.confidence],
         "unknown": spec.at_random,
     }
     for topic, statements in stated.items():
-        yield from (_Stated(topic, each, each.span) for each in statements if each)
+        yield from (_Stated(topic, each, each.span, getattr(each, "variable", "")) for each in statements if each)
     yield from (_Stated(("protected", each.name), each, each.span) for each in spec.attributes)
     yield from (_Stated("where", each, each.span) for each in spec.filters)
     yield from (
         _Stated("missing", (frozenset(each.values), each.column, each.are_missing), each.span) for each in spec.missing
     )
-    yield from (
-        _Stated((t.kind, frozenset(t.dimensions)), (frozenset(t.entries), t.people), t.span) for t in spec.tables
-    )
-    yield from (_Stated("assume", (each.claims, each.across, each.given), each.span) for each in spec.assumptions)
+    for table in spec.tables:
+        about = table.kind, frozenset(table.dimensions), table.outcome if spec.outcomes[1:] else None
+        yield _Stated(about, (frozenset(table.entries), table.people), table.span)
+    for each in spec.assumptions:
+        yield _Stated("assume", (each.claims, each.across, each.given, spec.on(each.subject)), each.span)
     yield from (_Stated("worldview", each, each.span) for each in spec.worldviews)
     yield from (_Stated(("allow", each.rule), each.because, each.span) for each in spec.waivers)
     if graph := spec.graph:

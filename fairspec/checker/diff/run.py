@@ -1,7 +1,9 @@
 """Is the new spec equivalent to the old, stricter, weaker, or neither?"""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from fairspec.checker.diff.changes import changes_between, coverage_given_up
 from fairspec.checker.diff.report import Change, Difference, SpecDiff, Verdict
@@ -77,12 +79,12 @@ class _Comparison:
     def not_implied(self, spec: Spec, other: Spec) -> tuple[list[Difference], bool]:
         """The requirements of `spec` that `other` does not imply, and whether any was left undecided."""
         stated, others = self._on_ground(spec), self._on_ground(other)
-        premises = [each for each in others if not why_data_only(each)]
+        premises = [each for each in others if not why_data_only(each) and self._is_on_ground(each.subject)]
         undecided_before, differences = len(self.undecided), coverage_given_up(spec, other)
         for each in stated:
             if is_restated(each, others) or follows_on_graph(each, others, other.graph):
                 continue
-            if why_data_only(each):
+            if why_data_only(each) or not self._is_on_ground(each.subject):
                 differences.append(Difference(requirement=Statement.of(each)))
                 continue
             try:
@@ -91,6 +93,11 @@ class _Comparison:
             except (OutOfTimeError, UnsettledError):
                 self.undecided.append(each)
         return differences, len(self.undecided) > undecided_before
+
+    def _is_on_ground(self, subject: Subject) -> bool:
+        ground = self._questions.spec
+        roles = (subject.outcome, ground.outcomes), (subject.score, ground.scores), (subject.decision, ground.decisions)
+        return all(own is None or own in declared for own, declared in roles)
 
     def _on_ground(self, spec: Spec) -> list[Requirement]:
         return [replace(each, subject=self._subjects[each.subject]) for each in spec.requirements]
@@ -147,18 +154,40 @@ def common_ground(old: Spec, new: Spec) -> tuple[Spec, dict[Subject, Subject]]:
     attributes = (
         _attribute(name, values[name], old, new) for name in names if new.attribute(name) or old.attribute(name)
     )
-    subject = _common_subject(old.subjects[0], new.subjects[0])
+    if all(len(spec.subjects) == 1 and not spec.ranks for spec in (old, new)):
+        subjects = dict.fromkeys((*old.subjects, *new.subjects), _common_subject(old.subjects[0], new.subjects[0]))
+        only = subjects[new.subjects[0]]
+        outcomes, scores, decisions = ([each] if each else [] for each in (only.outcome, only.score, only.decision))
+    else:
+        outcomes, scores, decisions = (_by_name(old, new, role) for role in ("outcomes", "scores", "decisions"))
+        subjects = {each: _among(each, outcomes, scores, decisions) for each in (*new.subjects, *old.subjects)}
     ground = Spec.model_construct(
         path=new.path,
         sources={},
         attributes=tuple(attributes),
-        outcomes=tuple(filter(None, [subject.outcome])),
-        scores=tuple(filter(None, [subject.score])),
-        decisions=tuple(filter(None, [subject.decision])),
-        subjects=(subject,),
+        outcomes=tuple(outcomes),
+        scores=tuple(scores),
+        decisions=tuple(decisions),
+        subjects=tuple(dict.fromkeys(subjects.values())),
         named_values=values,
     )
-    return ground, dict.fromkeys((*old.subjects, *new.subjects), subject)
+    return ground, subjects
+
+
+def _by_name(old: Spec, new: Spec, role: str) -> list[Any]:
+    """With several decisions, the conditions are kept, since they say how one stage follows from another."""
+    own, taken = getattr(new, role), {each.name for each in new.results}
+    return [*own, *(each for each in getattr(old, role) if each.name not in taken)]
+
+
+def _among(subject: Subject, outcomes: list[Any], scores: list[Any], decisions: list[Any]) -> Subject:
+    """A name that has moved to another role leaves its subject as it was, and so unlike any other."""
+
+    def found(own: Any, declared: Sequence[Any]) -> Any:
+        return next((each for each in declared if own and each.name == own.name), own)
+
+    outcome, score = found(subject.outcome, outcomes), found(subject.score, scores)
+    return replace(subject, outcome=outcome, score=score, decision=found(subject.decision, decisions))
 
 
 def _common_subject(old: Subject, new: Subject) -> Subject:
@@ -191,4 +220,4 @@ def _attribute(name: str, values: tuple[str, ...], old: Spec, new: Spec) -> Attr
 
 def _free(indicator: Indicator | None, column: str) -> Indicator | None:
     """Under a name of its own, since the other spec may use its name for something else."""
-    return replace(indicator, name=column, condition=Truth(column)) if indicator else None
+    return replace(indicator, name=column, own=Truth(column)) if indicator else None

@@ -1,5 +1,6 @@
 """The smallest set of requirements that has a bad verdict, explained."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,7 +12,7 @@ from fairspec.checker.explain.repairs import Repair, least_tolerance, lines_to_d
 from fairspec.checker.facts import Fact, as_parities
 from fairspec.checker.questions import Belief, Questions, Tier, Unfinished, UnsettledError
 from fairspec.checker.verdict import Findings
-from fairspec.diagnostics import Label, diagnose
+from fairspec.diagnostics import Label, Span, diagnose
 from fairspec.diagnostics.wording import listing
 from fairspec.model.spec import Filter, Requirement, Spec
 from fairspec.solve.population import Population
@@ -72,7 +73,10 @@ def _meets(conflict: Sequence[Requirement], unasked: str) -> str:
 
 
 def _labels(conflict: Sequence[Requirement]) -> list[Label]:
-    return [Label(each.span, demand_words(each), primary=True) for each in conflict]
+    words: dict[Span, list[str]] = defaultdict(list)
+    for each in conflict:
+        words[each.span].append(demand_words(each))
+    return [Label(span, "; ".join(filter(None, own)), primary=True) for span, own in words.items()]
 
 
 def explained(found: Findings) -> Findings:

@@ -42,12 +42,14 @@ def least_tolerance(
     questions: Questions, requirements: Sequence[Requirement], suspects: Sequence[Requirement]
 ) -> Repair | None:
     """The least common tolerance that admits a plausible predictor: on the suspects if that will do, else on all."""
+    lines = {each.span for each in suspects}
+    suspects = [each for each in requirements if each.span in lines]
     choices = ([each for each in some if has_tolerance(each)] for some in (suspects, requirements))
     for loosened in {len(choice): choice for choice in choices if choice}.values():
         if found := _Bisection(questions, requirements, loosened).run():
             tolerance, is_least = found
             changed = [each for each in loosened if tolerance_of(each) < tolerance]
-            fixes = tuple(_tolerance_fix(each, tolerance) for each in changed)
+            fixes = tuple({each.span: _tolerance_fix(each, tolerance) for each in changed}.values())
             clauses = listing(dict.fromkeys(f"`{fix.replacement.strip()}`" for fix in fixes), "or")
             least = "the least that admits" if is_least else "which admits"
             return Repair(
@@ -120,14 +122,16 @@ def _tolerance_fix(requirement: Requirement, tolerance: Fraction) -> Fix:
 def lines_to_drop(
     questions: Questions, requirements: Sequence[Requirement], conflict: Sequence[Requirement]
 ) -> Repair | None:
+    conflict = list({each.span: each for each in conflict}.values())
     enough = list(_droppable(questions, requirements, conflict))
     if enough:
         words = "either line" if len(enough) == len(conflict) == 2 else line_words(enough, questions.spec.path, "or")
         return Repair(f"drop {'any one of these lines' if len(enough) == len(conflict) > 2 else words}")
     kept: list[Requirement] = []
-    for requirement in requirements:
-        if questions.admits([*kept, requirement], "useful"):
-            kept.append(requirement)
+    for span in dict.fromkeys(each.span for each in requirements):
+        line = [each for each in requirements if each.span == span]
+        if questions.admits([*kept, *line], "useful"):
+            kept += line
     dropped = [each for each in requirements if not any(each is other for other in kept)]
     if not kept:
         return None
@@ -139,7 +143,7 @@ def _droppable(
 ) -> Iterator[Requirement]:
     for suspect in conflict:
         try:
-            if questions.admits([each for each in requirements if each is not suspect], "useful"):
+            if questions.admits([each for each in requirements if each.span != suspect.span], "useful"):
                 yield suspect
         except UnsettledError:
             continue

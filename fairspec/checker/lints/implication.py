@@ -9,7 +9,7 @@ from fairspec.catalog.expression import Expression, Number, denominators, needs,
 from fairspec.checker.describing import line_words
 from fairspec.checker.questions import PATIENCE, Questions, Tier, Unfinished, is_sat, minimal, names_score
 from fairspec.diagnostics import Diagnostic, Label, diagnose
-from fairspec.model.claims import Bound, Claim, Counterfactual, Individual, Parity, Sensitivity
+from fairspec.model.claims import Bound, Claim, Counterfactual, Individual, NoWorse, Parity, Sensitivity
 from fairspec.model.spec import Graph, Requirement, Spec
 from fairspec.solve.demands import Alike, Breach, Demand, InEach
 from fairspec.solve.search import Aim
@@ -43,14 +43,22 @@ def _is_akin(premise: Expression, conclusion: Expression) -> bool:
 
 
 def _judges_as_many(spec: Spec, premise: Requirement, conclusion: Requirement) -> bool:
-    rests_on_score = len(spec.scores) == 1 and bool(spec.decisions) and all(map(spec.scores[0].settles, spec.decisions))
-    if names_score(premise) != names_score(conclusion) and not rests_on_score:
+    # Everyone has a decision, so whoever lacks a score that it does not rest on is judged on that alone.
+    if (names_score(premise) or names_score(conclusion)) and _score_needed(premise) != _score_needed(conclusion):
         return False
     if spec.min_group is None:
         return True
+    if premise.subject.among != conclusion.subject.among:
+        return False
     if any(map(picked_by, (*premise.expressions, *conclusion.expressions))):
         return premise.across == ((),) and not premise.given
     return set(premise.given) == set(conclusion.given)
+
+
+def _score_needed(requirement: Requirement) -> str | None:
+    """The one without which somebody is not judged."""
+    score, decision = requirement.subject.score, requirement.subject.decision
+    return score.name if score and (names_score(requirement) or (decision and score.settles(decision))) else None
 
 
 def counterexample(
@@ -88,7 +96,7 @@ def _breaches(unbound: Questions, premises: Sequence[Requirement], conclusion: R
         for value in unbound.population.values(name)
     }
     for demand in (_among_few(each, special) for each in unbound.demands(conclusion)):
-        if isinstance(demand, Alike) and len(demand.scopes) > _FEW:
+        if isinstance(demand, Alike) and len(demand.scopes) > _FEW and not demand.claim.versus_everyone:
             # Two groups are far quicker to try, and nearly always enough.
             others = [scope for scope in demand.scopes if scope != demand.reference][-2:]
             yield Breach((replace(demand, scopes=(*others, *filter(None, [demand.reference]))),))
@@ -115,16 +123,17 @@ def idle_requirements(
     unbound = questions.believing(())
     kept = list(requirements)
     found = []
-    for requirement in reversed(requirements):
-        others = [each for each in kept if each is not requirement]
+    for requirement in reversed({each.span: each for each in requirements}.values()):
+        line = [each for each in kept if each.span == requirement.span]
+        others = [each for each in kept if each.span != requirement.span]
         with unfinished.unless_settled(f"whether {line_words([requirement], questions.spec.path)} is redundant"):
             if not questions.demands(requirement):
                 why = "there are not two groups for it to compare" if requirement.criterion else "no group is judged"
                 found.append(
                     _vacuous(requirement, f"{why}, so `eval` cannot pass it", "check `min_group` and the groups")
                 )
-            elif follows(unbound, questions.spec, others, requirement, plainly=True):
-                found.append(_idle(unbound, requirement, others))
+            elif _all_follow(unbound, questions.spec, others, line):
+                found.append(_idle(unbound, line, others))
             else:
                 continue
             kept = others
@@ -135,8 +144,13 @@ def _vacuous(requirement: Requirement, why: str, advice: str) -> Diagnostic:
     return diagnose("vacuous", "no predictor can break this requirement", requirement.span, why=why, help=advice)
 
 
-def _idle(unbound: Questions, requirement: Requirement, others: list[Requirement]) -> Diagnostic:
-    premises = minimal(others, lambda some: follows(unbound, unbound.spec, some, requirement, plainly=True))
+def _all_follow(unbound: Questions, spec: Spec, premises: list[Requirement], line: list[Requirement]) -> bool:
+    return all(follows(unbound, spec, premises, each, plainly=True) for each in line)
+
+
+def _idle(unbound: Questions, line: list[Requirement], others: list[Requirement]) -> Diagnostic:
+    requirement, needed = line[0], minimal(others, lambda some: _all_follow(unbound, unbound.spec, some, line))
+    premises = list({each.span: each for each in needed}.values())
     if not premises:
         return _vacuous(requirement, "", "tighten it, or remove it")
     return diagnose(
@@ -190,6 +204,8 @@ def _is_as_tight(premise: Claim, conclusion: Claim) -> bool:
         case Bound(left, symbol, Number(tight)), Bound(_, _, Number(loose)) if symbol != "==":
             is_tighter = tight <= loose if "<" in symbol else tight >= loose
             return is_tighter and (left, symbol) == (conclusion.left, conclusion.symbol)
+        case NoWorse(), NoWorse():
+            return premise.margin <= conclusion.margin and replace(premise, margin=conclusion.margin) == conclusion
         case Counterfactual(), Counterfactual():
             if premise.within is None or conclusion.within is None:
                 # With `within` the model is audited, and without it the graph is trusted. Neither implies the other.

@@ -48,7 +48,8 @@ def missing_worldview(spec: Spec) -> Iterator[Diagnostic]:
 def against_worldviews(findings: Findings, unfinished: Unfinished) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     spec, questions, decided = findings.premises.spec, findings.questions, findings.premises.requirements
-    for subject, attribute in product(spec.subjects, spec.attributes):
+    olds = {old for each in spec.requirements for old in each.subjects[1:]} - {each.subject for each in spec.measuring}
+    for subject, attribute in product((each for each in spec.judged_subjects if each not in olds), spec.attributes):
         worldview = spec.worldview_of(attribute.name)
         if worldview is None or len(questions.population.judged([attribute.name])) < 2:
             continue
@@ -57,10 +58,15 @@ def against_worldviews(findings: Findings, unfinished: Unfinished) -> list[Diagn
         for lint in review.lints():
             with unfinished.unless_settled(f"whether the requirements suit the worldview for `{attribute.name}`"):
                 for each in lint():
-                    marked = (other.labels[0].span for other in found)
-                    if each.rule != "worldview-mismatch" or each.labels[0].span not in marked:
+                    if not any(_repeats(each, other) for other in found):
                         found.append(each)
     return found
+
+
+def _repeats(found: Diagnostic, earlier: Diagnostic) -> bool:
+    """A line is marked once, for all its attributes and classes."""
+    is_alike = found.rule == "worldview-mismatch" or found.message == earlier.message
+    return is_alike and found.labels[0].span == earlier.labels[0].span
 
 
 @dataclass
@@ -92,6 +98,11 @@ class _Review:
     def _stated(self) -> list[Requirement]:
         return [each for each in self.questions.spec.requirements if each.subject == self.subject]
 
+    @property
+    def _on(self) -> str:
+        names = [each.variable for each in self.questions.spec.chosen_by(self.subject)]
+        return f", on {code_listing(names)}" if names else ""
+
     def _widest_gap(self, requirements: Sequence[Requirement]) -> Fraction | None:
         return widest_gap(self.questions, self.subject, requirements, self._groups)
 
@@ -120,7 +131,8 @@ class _Review:
 
     def _amplified(self) -> Iterator[Diagnostic]:
         questions, groups, outcome = self.questions, self._groups, self.subject.roles[OUTCOME]
-        if self.worldview.all_equal or self.is_equal_on_graph:
+        # Those who reach a stage have base rates of their own, which the spec does not give.
+        if self.worldview.all_equal or self.is_equal_on_graph or self.subject.among:
             return
         parities = (each for each in self._about(self.decided) if isinstance(each.claims[0], Parity))
         tolerance = max(map(tolerance_of, parities), default=Fraction(0))
@@ -144,7 +156,7 @@ class _Review:
             )
         yield diagnose(
             "amplification",
-            f"the spec lets a predictor widen the gap between the groups of `{self.attribute.name}`",
+            f"the spec lets a predictor widen the gap between the groups of `{self.attribute.name}`{self._on}",
             self.worldview.span,
             "claims that only a difference in outcomes justifies a difference in decisions",
             why=why,
@@ -184,7 +196,7 @@ class _Review:
         if widest is not None:
             admitted = (
                 f"the widest gap in selection rates that the spec admits across `{self.attribute.name}` "
-                f"is {_points(widest)}"
+                f"is {_points(widest)}{self._on}"
             )
         is_compared = any(_compares_treatment(each, self.attribute.name) for each in self._stated)
         if is_compared or widest == 0 or self.is_equal_on_graph:
@@ -192,7 +204,7 @@ class _Review:
             return
         yield diagnose(
             "amplification",
-            f"nothing compares how often the groups of `{self.attribute.name}` are selected",
+            f"nothing compares how often the groups of `{self.attribute.name}` are selected{self._on}",
             self.worldview.span,
             "claims that the groups are equal in what matters, so any gap in decisions is unearned",
             why=admitted,

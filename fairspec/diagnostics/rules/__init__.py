@@ -4,7 +4,14 @@ from fairspec.diagnostics.rules import checking, data, language
 from fairspec.diagnostics.rules.rule import Rule, Severity
 
 RULES = {rule.name: rule for rule in (*language.RULES, *checking.RULES, *data.RULES)}
-WAIVABLE_ERRORS = ("degenerate", "ambiguous-value", "ambiguous-row", "unused-counts")
+WAIVABLE_ERRORS = (
+    "degenerate",
+    "ambiguous-value",
+    "ambiguous-row",
+    "unused-counts",
+    "overlapping-rows",
+    "outside-stage",
+)
 WAIVABLE = (*WAIVABLE_ERRORS, *(rule.name for rule in RULES.values() if rule.severity == "warning"))
 
 __all__ = ["RULES", "WAIVABLE", "WAIVABLE_ERRORS", "Rule", "Severity"]

@@ -3,6 +3,11 @@
 from fairspec.diagnostics.rules.rule import Rule
 
 _LENDER = "protected sex\noutcome repaid\ndecision approved\nworldview wysiwyg\n"
+_FUNNEL = """protected sex { F, M }
+decision screened favorable
+decision offered favorable among screened
+worldview structural_bias
+"""
 _UNEQUAL = _LENDER + "base_rates sex { F: 0.5, M: 0.3 }\n"
 
 ABOUT_VERDICTS = (
@@ -81,6 +86,15 @@ ABOUT_VERDICTS = (
         "Declare `shares`; `fairspec init` drafts them from data.",
         bad=_UNEQUAL + "require parity(selection_rate) within 0.02\nrequire accuracy >= 0.93",
         good=_UNEQUAL + "shares sex { F: 3, M: 1 }\nrequire equalized_odds\nrequire accuracy >= 0.93",
+    ),
+    Rule(
+        "compounding",
+        "warning",
+        "Every stage of a funnel is held to a limit, and the whole funnel to none.",
+        "Ratios multiply: four fifths at each of two stages guarantees only 0.64 from end to end. Declare a decision "
+        "for passing them all, and hold that to a limit too.",
+        bad=_FUNNEL + "require four_fifths",
+        good=_FUNNEL + "decision hired = screened and offered favorable\nrequire four_fifths",
     ),
     Rule(
         "redundant",

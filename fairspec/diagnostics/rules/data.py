@@ -63,6 +63,27 @@ RULES: tuple[Rule, ...] = (
         "group would look the same. Add `weight COLUMN`, or waive this if each row is one person.",
     ),
     Rule(
+        "overlapping-rows",
+        "error",
+        "A table of counts seems to list the same people twice, such as once by sex and once by race.",
+        "Adding up its rows would count everyone twice, and compare a sex with a race. Keep one part with `where`, "
+        "in a spec of its own, or waive this if the rows are different people.",
+    ),
+    Rule(
+        "too-many-selected",
+        "error",
+        "A row counts more people with a yes than it has.",
+        "A `counts` column says how many of the row's `weight` got a yes. A later stage cannot have more than the "
+        "stage that it is `among`. Often the two columns are the wrong way round.",
+    ),
+    Rule(
+        "outside-stage",
+        "error",
+        "Someone has a yes at one stage, and not at the stage that it is `among`.",
+        "They would be left out of that stage, so a way round the earlier one would go unseen. Count them as having "
+        "passed it, drop the `among`, or waive this if their yes means nothing.",
+    ),
+    Rule(
         "unfit-value",
         "error",
         "A value is not of the kind that the spec needs.",

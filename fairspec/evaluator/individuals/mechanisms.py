@@ -61,12 +61,12 @@ class Mechanisms:
         self.exposed = [node for node in order if node in self.reached and node in needed]
         self._changing = {*self.sources, *self.exposed}
 
-        labels = {each.name for each in spec.indicators}
+        labels = {each.name for each in spec.indicators if not each.class_of}
         absent = {node for node in self.graph.nodes if node not in labels and spec.column_behind(node) in people.absent}
         self._hidden = absent.union(self.graph.latents)
         self._equations = {each.node: each for each in self.graph.equations if each.node not in self.sources}
         # New rows have no score or outcome yet, so their equations recover a latent only as a last resort.
-        later = {each.name for each in spec.results}
+        later = {each.variable for each in spec.results}
         usable = (self._equations[n] for n in order if n in self._equations and (n in needed or n not in later))
         self._recoveries = recoveries(sorted(usable, key=lambda each: each.node in later), self._hidden)
         self._unknown = self._hidden - self._recoveries.keys()

@@ -113,6 +113,13 @@ class Model:
             return np.array(scores > 0.5, dtype=float)
         return self._as_decision_column(scores, is_cut=limit is not None)
 
+    def predicted_classes(self, frame: pd.DataFrame) -> Any:
+        inputs = frame[list(self.inputs)]
+        try:
+            return np.asarray(_in_order(getattr(self._model, "predict", self._model)(inputs), inputs.index))  # type: ignore[operator]
+        except Exception as failure:  # The user's own code.
+            raise model_error("the model failed", why=f"{type(failure).__name__}: {failure}") from failure
+
     def _as_decision_column(self, outputs: Floats, is_cut: bool) -> Floats:
         """With no score, what the model gives stands for the column that the decision reads, or is a probability."""
         decision, distinct = self.subject.decision, np.unique(outputs)
@@ -182,10 +189,19 @@ def modelled(spec: Spec) -> Subject:
     """What a model that is handed over stands for: the score or decision that is audited, or else judged."""
     audited = [each for each in spec.requirements if isinstance(each.claims[0], Counterfactual | Sensitivity)]
     subjects = [each.subject for each in audited or spec.measuring] or spec.subjects
-    if len(treatments := {each.treatment.name: each for each in reversed(subjects) if each.treatment}) > 1:
+    if len(treatments := {each.treatment.variable: each for each in reversed(subjects) if each.treatment}) > 1:
         advice = "say with `on` which one each requirement is about, or save every model's results in the data"
         raise model_error(f"one model cannot stand for {code_listing(reversed(treatments))}", help=advice)
-    return next(iter(treatments.values()), subjects[0])
+    subject = next(iter(treatments.values()), subjects[0])
+    score, decision = subject.score, subject.decision
+    if score and score.is_rank:
+        raise model_error(f"a model cannot stand for the rank `{score.name}`", score.span)
+    if decision and not (score and fold(score.column) in map(fold, columns_in(decision.own))):
+        is_in_funnel = any(decision in stages for stages in spec.funnels)
+        if is_in_funnel or not decision.is_of_one_person:
+            advice = "declare the model's `score`, and write the decision as a condition on that"
+            raise model_error(f"a model cannot stand for `{decision.variable}`", decision.span, help=advice)
+    return subject
 
 
 def model_error(message: str, span: Span | None = None, **details: Any) -> DataError:

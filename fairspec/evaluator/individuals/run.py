@@ -26,7 +26,8 @@ class Audits:
     def __init__(self, spec: Spec, requirements: list[Requirement], model: Model | None) -> None:
         self._spec, self._model = spec, model
         self._claims = [each.claims[0] for each in requirements]
-        self._of_model = [each.subject for each in requirements if not isinstance(each.claims[0], Individual)]
+        audited = (each for each in requirements if not _why_unauditable(each, spec))
+        self._of_model = [each.subject for each in audited if not isinstance(each.claims[0], Individual)]
 
     def columns(self) -> list[str]:
         """What the audits read from each row."""
@@ -42,6 +43,8 @@ class Audits:
 
     def run(self, requirement: Requirement, people: People) -> AuditResult:
         spec, task, claim, model = self._spec, requirement.subject, requirement.claims[0], self._model
+        if reason := _why_unauditable(requirement, spec):
+            return AuditResult("inconclusive", reason)
         if isinstance(claim, Individual):
             from fairspec.evaluator.individuals.individual import audit_individuals  # scipy.spatial is slow to load.
 
@@ -74,6 +77,18 @@ class Audits:
             return []
         advice = "the audits of individuals are about this model, and the group figures are about the data's"
         return [diagnose("model-mismatch", "the model does not reproduce the data", why=difference, help=advice)]
+
+
+def _why_unauditable(requirement: Requirement, spec: Spec) -> str | None:
+    claim, decision = requirement.claims[0], requirement.subject.decision
+    if isinstance(claim, Individual):
+        return None
+    if requirement.subject.among or (decision and decision.class_of):
+        return "a model is audited only for a score, or a yes or no, that everyone gets"
+    compared = (each for each in spec.attributes if any(each.name in grouping for grouping in requirement.across))
+    if isinstance(claim, Counterfactual) and (mixed := next((each for each in compared if each.conditions), None)):
+        return f"`{mixed.name}` is read from several columns, so the spec does not say which of them to change"
+    return None
 
 
 def audited(audits: Audits, requirement: Requirement, people: People, intervals: Intervals) -> RequirementResult:

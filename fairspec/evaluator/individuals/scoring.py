@@ -42,7 +42,10 @@ class Scoring:
         """Whether the results that were filled in differ from any that the frame had."""
         self._lacking: list[str] = []
         """The inputs for want of which some rows got no result."""
-        if isinstance(self.data, pd.DataFrame) and (self._subject.score or self._subject.decision):
+        decision = self._subject.decision
+        if decision and decision.class_of and not self.model.decides_by_score:
+            self._fill_classes(decision)
+        elif isinstance(self.data, pd.DataFrame) and (self._subject.score or self._subject.decision):
             self._fill(self.data)
 
     def columns(self, names: Sequence[str]) -> Sequence[str]:
@@ -136,6 +139,22 @@ class Scoring:
             warning = diagnose("model-mismatch", message, why=model.class_note, help=_TO_JUDGE_RECORDS, path=path)
             self.diagnostics.append(warning)
 
+    def _fill_classes(self, decision: Indicator) -> None:
+        if not isinstance(frame := self.data, pd.DataFrame) or self._subject.score:
+            advice = "pass a pandas frame and declare no score, or save the model's classes in the data"
+            raise model_error(f"the model cannot fill in `{decision.variable}` here", decision.span, help=advice)
+        names, (column,) = [str(name) for name in frame.columns], decision.columns
+        model = self._with_inputs(names)
+        if absent := [name for name in model.inputs if not places_of(name, names)]:
+            raise model_error(lacks_inputs(absent))
+        inputs = frame.iloc[:, [places_of(name, names)[0] for name in model.inputs]].set_axis(
+            model.inputs, axis="columns"
+        )
+        others = frame.iloc[:, [place for place in range(len(names)) if place not in places_of(column, names)]]
+        self.data, self._is_filled = others.assign(**{column: model.predicted_classes(inputs)}), True
+        message = f"the model's classes are judged as `{column}`"
+        self.diagnostics.append(diagnose("model-scored", message, path=self.spec.path))
+
     def _with_scores(self, frame: pd.DataFrame, names: Sequence[str], column: str, scores: Floats) -> pd.DataFrame:
         places = places_of(column, names)
         self._is_new = True
@@ -154,7 +173,7 @@ class Scoring:
         if not self._is_new:
             return frame
         column = decision.condition.column if isinstance(decision.condition, Truth) and not is_recorded else _DECIDED
-        self.spec = self.spec.redeclared({decision.name: replace(decision, condition=Truth(column))})
+        self.spec = self.spec.redeclared({decision.name: replace(decision, own=Truth(column))})
         filled = frame.copy(deep=False)
         filled[column] = decisions
         return filled

@@ -13,10 +13,12 @@ from fairspec.data.ledger import Ledger
 from fairspec.diagnostics import Diagnostic, Label, Span, diagnose
 from fairspec.diagnostics.wording import code_listing, listing, people, percent
 from fairspec.evaluator.report import RequirementResult
-from fairspec.evaluator.requirements import compares_decisions, only_decision
-from fairspec.model.claims import Parity
+from fairspec.evaluator.requirements import is_degenerate, only_decision
+from fairspec.model.claims import NoWorse, Parity
+from fairspec.model.conditions import Ordered
 from fairspec.model.spec import Grouping, Report, Requirement, Spec
-from fairspec.model.values import scope_words
+from fairspec.model.values import backticked, scope_words
+from fairspec.model.variables import Indicator
 from fairspec.stats.intervals import Intervals
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, is_judged, judge_bound, judge_parity, strata_of
@@ -30,10 +32,12 @@ def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagno
     is_equality = any(
         not claim.tolerance if isinstance(claim, Parity) else claim.symbol == "==" for claim in requirement.group_claims
     )
+    is_equality |= any(not claim.margin for claim in requirement.claims if isinstance(claim, NoWorse))
+    on = f" on {code_listing(result.on)}" if result.text != requirement.written else ""
     advice = "more rows would settle it; with `confidence 95%` such a verdict is inconclusive"
     return diagnose(
         "noisy",
-        f"this {'pass' if result.verdict == 'pass' else 'failure'} could be chance",
+        f"this {'pass' if result.verdict == 'pass' else 'failure'}{on} could be chance",
         requirement.span,
         "its interval holds values that pass and values that fail",
         help="no sample can show exact equality, so allow a tolerance" if is_equality else advice,
@@ -42,18 +46,26 @@ def noise_warning(requirement: Requirement, result: RequirementResult) -> Diagno
 
 def one_decision(table: CountedTable, unfailed: Sequence[Requirement]) -> Iterator[Diagnostic]:
     spec, decision, value = table.spec, table.subject.decision, only_decision(table)
-    if decision and value and any(compares_decisions(c) for r in unfailed for c in r.group_claims):
-        kept = " whom `where` keeps" if spec.filters else ""
+    if decision and value and any(is_degenerate(each, claim, table) for each in unfailed for claim in each.compared):
+        kept = f" among `{decision.among}`" if decision.among else " whom `where` keeps" if spec.filters else ""
         yield diagnose(
             "degenerate",
             f"`{decision.name}` is {value} for everyone{kept}",
             decision.span,
             why="groups that all get one decision are alike, however the system would treat them",
             help=[
-                "check the decision's values and threshold" + (", and that `where` keeps the others" if kept else ""),
+                "check the decision's values and threshold"
+                + (", and that `where` keeps the others" * bool(spec.filters)),
+                *_counts_advice(decision, spec),
                 'if that really was decided, add `allow degenerate because "..."`',
             ],
         )
+
+
+def _counts_advice(decision: Indicator, spec: Spec) -> Iterator[str]:
+    if spec.weight and isinstance(decision.own, Ordered):
+        counted = f"decision {backticked(decision.own.column)} counts"
+        yield f"if `{decision.own.column}` holds how many of each row's people got a yes, write `{counted}`"
 
 
 def unknown_dropped(spec: Spec, ledger: Ledger) -> Iterator[Diagnostic]:
@@ -80,7 +92,8 @@ def excused_groups(requirement: Requirement, intervals: Intervals) -> Iterator[D
     if firm and spec.min_group:
         firm.sort(key=lambda finding: -(finding.excess or 0))
         scopes = list(dict.fromkeys(tried[id(finding)][0] for finding in firm))
-        figures = " against ".join(f"{approximate(value):.4g} for {scope_words(each)}" for each, value in firm[0].worst)
+        sides = (f"{approximate(value):.4g} for {scope_words(each) or 'everyone'}" for each, value in firm[0].worst)
+        figures = " against ".join(sides)
         names = listing((f"({scope_words(scope)})" if scope[1:] else scope_words(scope) for scope in scopes), most=4)
         yield diagnose(
             "excused-group",
@@ -113,7 +126,11 @@ def _excused(requirement: Requirement, intervals: Intervals) -> Iterator[tuple[S
         for scopes, small in filter(itemgetter(1), strata):
             values = {scope: value for scope in scopes if (value := table.value(claim.metric, scope)) is not None}
             large = sorted(values.keys() - set(small), key=lambda scope: (values[scope], scope))
-            reference = table.spec.reference_of(scopes[0], grouping) if claim.versus_reference else None
+            reference = table.spec.compared_with(claim, scopes[0], grouping)
+            if claim.versus_everyone and reference is not None:
+                if (of_everyone := table.value(claim.metric, reference)) is None:
+                    continue
+                values[reference], large = of_everyone, [reference]
             others = {*large[:1], *large[-1:]} if reference is None else {reference} & {*large}
             for scope, other in (
                 (scope, other) for scope in small if scope in values for other in sorted(others, key=large.index)

@@ -208,7 +208,7 @@ def _is_spaced(node: Node, place: int) -> bool:
     if node.kind == "product" and place <= 2:
         # A fraction, such as `1/20`, reads as one number.
         return [_sign(each) or getattr(each, "kind", "") for each in node.children[:3]] != ["literal", "/", "literal"]
-    return (node.kind, sign) != ("call", "(")
+    return not (node.kind in ("call", "period") and sign == "(")
 
 
 def _may_break(node: Node, place: int) -> bool:

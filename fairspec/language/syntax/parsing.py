@@ -1,5 +1,6 @@
 """A file's text as a `ParsedFile`, with every syntax error in it; and what could be written at a place in it."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from lark.exceptions import UnexpectedInput
@@ -89,7 +90,7 @@ def _feed(tokens: list[Token]) -> Node:
             if token.type == "NEWLINE":
                 if "NEWLINE" not in machine.choices() or tokens[index + 1].text in continuing:
                     continue
-            elif token.text in keywords() and token.text not in RESERVED and token.type not in machine.choices():
+            elif token.text in keywords() and not _is_keyword(token, tokens[index + 1 : index + 2], machine.choices()):
                 token = token._replace(type="NAME")
             machine.feed_token(token)
             taken.append(token)
@@ -98,6 +99,13 @@ def _feed(tokens: list[Token]) -> Node:
     except UnexpectedInput:
         raise _StuckError(index, taken) from None
     return node
+
+
+def _is_keyword(token: Token, following: list[Token], expected: Container[str]) -> bool:
+    """Where the grammar has no use for one, it is a name. So is `top`, except before a number."""
+    if token.text == "top" and [each.type for each in following] != ["NUMBER"]:
+        return False
+    return token.text in RESERVED or token.type in expected
 
 
 def _acceptable_after(taken: list[Token]) -> set[str]:
