@@ -51,7 +51,7 @@ class EvalResult(Result, EvalReport):
         from fairspec.report.evaluation_page import evaluation_page
 
         evidence = self._evidence
-        return evaluation_page(self, spec_facts(evidence.spec, with_frontier, evidence), data_facts(evidence))
+        return evaluation_page(self, spec_facts(evidence.spec, with_frontier, evidence), data_facts(evidence, self))
 
     def to_pandas(self) -> "pd.DataFrame":
         """The figures, a row for each group."""

@@ -13,6 +13,7 @@ from fairspec.report.pages import SpecFacts
 
 if TYPE_CHECKING:
     from fairspec.evaluator.evidence import Evidence
+    from fairspec.evaluator.report import EvalReport
     from fairspec.report.evaluation_page import DataFacts
 
 _SECONDS = 5
@@ -32,13 +33,15 @@ def spec_facts(spec: Spec, with_frontier: bool, evidence: "Evidence | None" = No
     return SpecFacts(spec, picture, _frontier(spec, evidence) if with_frontier else None)
 
 
-def data_facts(evidence: "Evidence") -> "DataFacts":
+def data_facts(evidence: "Evidence", report: "EvalReport") -> "DataFacts":
     from fairspec.report.evaluation_page import DataFacts
 
     curves, group_count = evidence.calibration(_MOST_CURVES)
     score = evidence.scored.subject.score if evidence.scored else None
     is_probability = score is not None and score.extent == RATE
-    return DataFacts(curves, group_count, is_probability, evidence.file_hashes(), evidence.counts_hash())
+    judged = zip(evidence.spec.lines(evidence.spec.requirements), report.requirements, strict=True)
+    errors = {(each.path, each.line, each.on): list(evidence.error_curves(line[0], each)) for line, each in judged}
+    return DataFacts(curves, group_count, is_probability, errors, evidence.file_hashes(), evidence.counts_hash())
 
 
 def _frontier(spec: Spec, evidence: "Evidence | None") -> TradeoffReport | str | None:

@@ -14,7 +14,7 @@ from fairspec.diagnostics import Diagnostic, Label, SpecError, diagnose
 from fairspec.diagnostics.wording import exact, listing, percent
 from fairspec.language.tables import ROUNDING
 from fairspec.model.claims import Parity
-from fairspec.model.spec import BeliefTable, Entry
+from fairspec.model.spec import BeliefTable, Entry, ErrorTable
 from fairspec.model.values import scope_words
 from fairspec.solve.demands import Alike, Demand
 from fairspec.solve.session import Answer
@@ -123,6 +123,9 @@ def contradiction(beliefs: Sequence[Belief], why: str = "") -> Diagnostic:
 def belief_labels(belief: Belief) -> list[Label]:
     if isinstance(belief, BeliefTable):
         return [_table_label(belief)]
+    if isinstance(belief, ErrorTable):
+        keyword = replace(belief.span, end_line=belief.span.line, end_column=belief.span.column + len(belief.kind))
+        return [Label(keyword, "with these errors")]
     if isinstance(belief, Fact):
         return [*map(Label, belief.spans[:-1]), Label(belief.spans[-1], belief.label)]
     return [Label(belief.span, "assumed")]

@@ -71,7 +71,7 @@ class Causes:
         read = (each.subject.score for each in stated if names_score(each))
         scores = dict.fromkeys(score.name for score in read if score and not score.among)
         variables: dict[str, list[str]] = {}
-        for name in (*sorted(used), *(each.name for each in spec.indicators), *scores):
+        for name in (*sorted(used), *(each.name for each in (*spec.indicators, *spec.constructs)), *scores):
             if (node := self._graph.node(name)) and node not in self._kept.fixed:
                 variables.setdefault(node, []).append(name)
         return variables

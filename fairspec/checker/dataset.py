@@ -32,6 +32,8 @@ def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[
         message = "a witness cannot be written as rows for a decision that ranks them"
         raise FairspecError(diagnose("limit", message, ranked.span, help="read it in `--format json`"))
     finder = RowFinder(spec)
+    columns = {name: spelt for name, spelt in finder.columns.items() if not name.startswith("`")}
+    probabilities = spec.estimated.probabilities if spec.estimated else ()
     rows, written = [], []
     for event, crowd in sorted(people, key=_in_order):
         for scores, mass in _as_decimals(crowd, spec):
@@ -41,7 +43,7 @@ def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[
                 message = f"this witness needs a score of {needed}, which no decimal can hold"
                 raise FairspecError(diagnose("limit", message, path=spec.path, help="read it in `--format json`"))
             written.append((event, Crowd(crowd.scope, mass, {name: mass * each for name, each in scores.items()})))
-            rows.append(([_cell_text(row[column]) for column in finder.columns], mass))
+            rows.append(([*(_cell_text(row[column]) for column in columns), *_as_probabilities(crowd, spec)], mass))
     for subject in spec.judged_subjects:
         _refuse_if_broken(*(table_about(subject, spec, dimensions, each) for each in (people, written)))
     table = table_about(spec.subjects[0], spec, dimensions, people)
@@ -58,16 +60,24 @@ def witness_csv(spec: Spec, dimensions: tuple[str, ...], people: Sequence[tuple[
     extra = {each.column: "0" for each in spec.continuous_outcomes} | {each.column: "1" for each in spec.ranks}
     extra = {column: text for column, text in extra.items() if fold(column) not in finder.columns}
     counted = {fold(column) for each in spec.decisions if each.is_counted for column in columns_in(each.own)}
-    header = [*finder.columns.values(), *extra, spec.weight.column if spec.weight else WITNESS_WEIGHT]
+    header = [*columns.values(), *probabilities, *extra, spec.weight.column if spec.weight else WITNESS_WEIGHT]
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, header))
     for values, weight in rows:
-        size, cells = exact(weight * everyone), zip(finder.columns, values, strict=True)
+        size, cells = exact(weight * everyone), zip([*columns, *probabilities], values, strict=True)
         writer.writerow(
             [*(size if name in counted and text == "1" else text for name, text in cells), *extra.values(), size]
         )
     return output.getvalue()
+
+
+def _as_probabilities(crowd: Crowd, spec: Spec) -> list[str]:
+    """Everyone's group is certain."""
+    if spec.estimated is None:
+        return []
+    own = dict(crowd.scope).get(spec.estimated.name, spec.estimated.groups[0].name)
+    return [str(int(group.name == own)) for group in spec.estimated.groups]
 
 
 def _in_order(people: tuple[Event, Crowd]) -> tuple[object, ...]:

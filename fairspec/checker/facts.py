@@ -59,7 +59,7 @@ def proportions(fact: Fact, population: Population) -> list[Proportional]:
 def _values_of(variables: tuple[str, ...], spec: Spec) -> list[dict[str, str]]:
     """Each way in which the outcomes and decisions among `variables` can fall."""
     classes: dict[str, list[str]] = defaultdict(list)
-    declared = {each.name: each.variable for each in spec.indicators}
+    declared = {each.name: each.variable for each in (*spec.truths, *spec.decisions)}
     for name in (name for name in variables if name not in spec.named_values):
         classes[declared[name]].append(name)
     ways = ([*({name: YES} for name in names), dict.fromkeys(names, NO)] for names in classes.values())

@@ -73,6 +73,11 @@ def _causes(spec: Spec) -> "Causes | None":
 
 def _of_worldviews(spec: Spec, causes: "Causes | None") -> Iterator[Fact]:
     """Groups that are equal in a construct, which the outcome measures faithfully, have equal base rates."""
+    asked = {each.subject.construct for each in spec.requirements}
+    for construct, attribute in product((each for each in spec.constructs if each in asked), spec.attributes):
+        if (worldview := spec.worldview_of(attribute.name)) and worldview.all_equal:
+            text = f"`wae` makes `{construct.name}` independent of `{attribute.name}`"
+            yield Fact(construct.name, (attribute.name,), (), False, (worldview.span,), text, "equal groups")
     for outcome, attribute in product(spec.outcomes, spec.attributes):
         name, worldview = attribute.name, spec.worldview_of(attribute.name)
         if not (worldview and worldview.all_equal and worldview.measurement == "wysiwyg"):

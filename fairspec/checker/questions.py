@@ -16,7 +16,7 @@ from fairspec.checker import tiers
 from fairspec.checker.facts import Fact, proportions
 from fairspec.diagnostics import SpecError, diagnose
 from fairspec.model.claims import Bound, Parity
-from fairspec.model.spec import BeliefTable, Requirement
+from fairspec.model.spec import BeliefTable, ErrorTable, Requirement
 from fairspec.model.values import scope_words
 from fairspec.model.variables import Subject
 from fairspec.solve.budget import Budget, OutOfTimeError
@@ -37,7 +37,7 @@ RISING: Falling = frozenset()
 _ONE_OUTCOME = [(Fraction(rate), Fraction(rate)) for rate in (0, 1)]
 ANY_SIZE = Bound(Total(), ">=", Number(Fraction(0)))
 DEFAULT_TIMEOUT = 60.0
-Belief = BeliefTable | Requirement | Fact
+Belief = BeliefTable | ErrorTable | Requirement | Fact
 PATIENCE = 1500
 """Work for a question that the verdict does not wait for."""
 
@@ -83,18 +83,21 @@ class Questions:
 
     @property
     def beliefs(self) -> list[Belief]:
-        return [*self.assumptions, *self.facts, *self.population.tables]
+        return [*self.assumptions, *self.facts, *self.population.tables, *self.population.errors]
 
     def believing(self, beliefs: Sequence[Belief]) -> "Questions":
         """The same questions, under these beliefs alone."""
-        population = self.population.with_tables(each for each in beliefs if isinstance(each, BeliefTable))
+        tables = (each for each in beliefs if isinstance(each, BeliefTable))
+        population = self.population.with_tables(tables, (each for each in beliefs if isinstance(each, ErrorTable)))
         assumptions = (each for each in beliefs if isinstance(each, Requirement))
         other = Questions(population, self.budget, assumptions, (each for each in beliefs if isinstance(each, Fact)))
         other._dropped = self._dropped
         return other
 
-    def with_tables(self, tables: Iterable[BeliefTable]) -> "Questions":
-        return self.believing([*self.assumptions, *self.facts, *tables])
+    def with_tables(self, tables: Iterable[BeliefTable], errors: Iterable[ErrorTable] | None = None) -> "Questions":
+        return self.believing(
+            [*self.assumptions, *self.facts, *tables, *(self.population.errors if errors is None else errors)]
+        )
 
     def ask(
         self,

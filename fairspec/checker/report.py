@@ -48,6 +48,13 @@ class WitnessFigures(Record):
     metrics: dict[str, float | None]
 
 
+class Proof(Record):
+    """Something that no warning denies. If it is not proved, it was tried only at some figures."""
+
+    claim: str
+    is_proved: bool
+
+
 class FileReport(Record):
     path: str
     title: str | None = None
@@ -58,6 +65,7 @@ class FileReport(Record):
     witness_figures: tuple[WitnessFigures, ...] = ()
     witness_is_rounded: bool = False
     """The only witness found is irrational."""
+    proofs: tuple[Proof, ...] = ()
     unfinished: tuple[str, ...] = ()
     """The explanations and warnings that were not settled with the work allowed."""
     diagnostics: tuple[Diagnostic, ...] = ()

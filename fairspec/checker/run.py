@@ -53,7 +53,7 @@ def review_worldviews(spec: Spec) -> list[Diagnostic]:
         found = decided(premises_of(spec), DEFAULT_TIMEOUT)
     except SpecError:
         return []
-    return against_worldviews(found, Unfinished()) if found.is_satisfiable else []
+    return against_worldviews(found, Unfinished(), None) if found.is_satisfiable else []
 
 
 def invalid(path: str, diagnostics: Sequence[Diagnostic]) -> FileReport:
@@ -84,6 +84,7 @@ def report_of(found: Findings, is_complete: bool = True) -> FileReport:
         witness=witness_groups(witness) if witness else (),
         witness_figures=witness_figures(witness, found.questions, premises.requirements) if witness else (),
         witness_is_rounded=bool(witness and witness.is_rounded),
+        proofs=found.proofs,
         unfinished=tuple(dict.fromkeys(found.unfinished)),
         diagnostics=tuple(apply_waivers(spec, diagnostics, looked_for)),
     )

@@ -8,6 +8,7 @@ from fairspec.catalog.events import dimensions_of
 from fairspec.checker.beliefs import beliefs_behind, contradiction, reconciled
 from fairspec.checker.premises import Premises, questions_on
 from fairspec.checker.questions import Questions, Tier, UnsettledError, is_sat
+from fairspec.checker.report import Proof
 from fairspec.diagnostics import Diagnostic, SpecError, diagnose
 from fairspec.model.spec import Requirement
 from fairspec.model.values import grouping_words
@@ -31,6 +32,7 @@ class Findings(NamedTuple):
     conflict: tuple[Requirement, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     unfinished: tuple[str, ...] = ()
+    proofs: tuple[Proof, ...] = ()
 
     @property
     def has_conflict(self) -> bool:

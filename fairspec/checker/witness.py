@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from fairspec.catalog.events import DECISION, OUTCOME, Scope, dimensions_of, projected
-from fairspec.catalog.expression import Number, Pick, named_metrics, scopes_read
+from fairspec.catalog.expression import Number, Pick, Total, named_metrics, scopes_read
 from fairspec.catalog.metrics import BASE_RATE, FN, FP, POSITIVES, SELECTED, TN, TP, N
 from fairspec.checker.questions import Questions, Tier
 from fairspec.checker.report import WitnessFigures, WitnessGroup
@@ -43,6 +43,12 @@ def replay(witness: Witness, questions: Questions, requirements: Sequence[Requir
             part, whole = (sum(side) for side in zip(*sides, strict=True))
             if any(abs(own_part * whole - part * own_whole) > slack for own_part, own_whole in sides):
                 raise WitnessError(f"the witness does not fit the fact that {fact.text}")
+    for errors in questions.population.errors:
+        table = witness.table(witness.spec.subjects[0])
+        for entry in errors.entries:
+            part, whole = (table.exact().total(Total("mass", event), entry.scope) for event in errors.events)
+            if not entry.low * whole - slack <= part <= entry.high * whole + slack:
+                raise WitnessError(f"the witness does not fit `{errors.kind}`")
     for belief in questions.population.tables:
         for entry in belief.entries:
             value = witness.figure(entry.scope, belief.outcome)

@@ -175,7 +175,12 @@ def words_among_figures(classifier: Classifier, kept: Sequence[Tally], path: str
     for name, words in found.items():
         column, held = classifier.plan.columns[name], classifier.columns[name].held
         unstated = sorted(word.text for word in words if word not in column.missing.stated)
-        if unstated and len(unstated) <= _MOST_SHOWN and held.get(SOME_FIGURE, 0) * 10 > held[SOME_WORD]:
+        if (
+            unstated
+            and not column.is_a_label
+            and len(unstated) <= _MOST_SHOWN
+            and held.get(SOME_FIGURE, 0) * 10 > held[SOME_WORD]
+        ):
             word = unstated[0][:80]
             message = f"column `{name}` holds `{word}` among numbers or dates, which may be a value or the lack of one"
             yield diagnose("ambiguous-missing", message, column.span, help=both_readings(word, name), path=path)

@@ -11,7 +11,9 @@ SUBTOTAL = "(?:grand|overall|sub)[ -]?totals?|total g[eé]n[eé]ral|zwischensumm
 TOTAL = f"{SUBTOTAL}|{_TOTAL}"
 """Seldom that."""
 _ALL = "all(?: [^o ][a-z]+| o[^t][a-z]+)?"  # `All sites`, but not `All others`.
-POSSIBLE_TOTAL = rf"{TOTAL}|sum|summe|{_ALL}|overall|[^\x1f]+ (?:sub)?total|(?:sub)?totals?[ :(][^\x1f]+"
+POSSIBLE_TOTAL = (
+    rf"{TOTAL}|sum|summe|{_ALL}|overall|both (?:sexes|genders)|[^\x1f]+ (?:sub)?total|(?:sub)?totals?[ :(][^\x1f]+"
+)
 """Often that: Sum is a surname, and All may be a shift."""
 LONGEST_LABEL = 70
 

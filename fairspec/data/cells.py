@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import TYPE_CHECKING, TypeVar
 
 from fairspec.catalog.events import BIN, NO, Cell
 from fairspec.catalog.expression import Amount, Quantity
+from fairspec.data.chances import chances_in
 from fairspec.data.classify import Classifier
 from fairspec.data.ledger import Classified
 from fairspec.data.plan import Measure, Plan
@@ -18,6 +20,7 @@ from fairspec.diagnostics import Diagnostic
 from fairspec.model.spec import Spec
 from fairspec.model.variables import Subject
 from fairspec.table.counted import CountedTable
+from fairspec.table.estimated import Chances, Weighted
 
 if TYPE_CHECKING:
     from fairspec.table.ranks import Ranks
@@ -58,7 +61,7 @@ def _table(spec: Spec, subject: Subject, plan: Plan, entries: Sequence[Classifie
     kept: dict[tuple[str | None, ...], list[Classified]] = defaultdict(list)
     undecided: dict[Cell, tuple[Amount, int]] = {}
     for each in entries:
-        values = (*each.groups, *map(each.placed.values.get, subject.roles.values()))
+        values = (*each.groups, *map(each.placed.values.get, subject.recorded.roles.values()))
         if all(each.filtered):
             kept[*values, each.placed.measured[place].bin].append(each)
         elif False not in each.filtered:
@@ -90,7 +93,20 @@ def _table(spec: Spec, subject: Subject, plan: Plan, entries: Sequence[Classifie
             above = ranks.mass_above(cell, median, power=2) if wanted.is_survey else above
             own = moments[cell]
             own["mass", "above_median"] = own["above_median", "mass"] = own["above_median", "above_median"] = above
-    return CountedTable(spec, subject, plan.dimensions, sums, rows, moments, ranks, undecided)
+    table = CountedTable(spec, subject, plan.dimensions, sums, rows, moments, ranks, undecided)
+    if spec.estimated is None:
+        return table
+
+    def chances(entry: Classified) -> Chances:
+        assert entry.tally.chances is not None
+        score = plan.measures[place].factors[1] if "score" in wanted.quantities else None
+        placed = entry.placed
+        return chances_in(
+            entry.tally.chances, len(plan.probabilities), placed.weight, score, placed.measured[place].score
+        )
+
+    estimated = (cell for cell in members if spec.estimated.name in cell.values)
+    return Weighted(table, {cell: reduce(Chances.plus, map(chances, members[cell])) for cell in estimated})
 
 
 def _added_up(

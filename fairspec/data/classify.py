@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from fairspec.catalog.events import YES, yes_or_no
 from fairspec.catalog.expression import Amount
+from fairspec.data.chances import FIT
 from fairspec.data.plan import Measure, Plan, counted_decisions
 from fairspec.data.summing import MASS, Powers, series_of
 from fairspec.data.tally import Tally, day_of
@@ -34,6 +35,7 @@ from fairspec.model.periods import period_of
 from fairspec.model.spec import Spec
 from fairspec.model.values import Value, value_of
 from fairspec.model.variables import Attribute, Indicator, Score
+from fairspec.table.estimated import ESTIMATED
 
 T = TypeVar("T")
 
@@ -261,6 +263,8 @@ class Classifier:
     def _dimension(self, dimension: str) -> Callable[[Tally], str | Value | None]:
         attribute, column = self.spec.divider(dimension), self.spec.column_of(dimension)
         values = self.columns[column]
+        if attribute and attribute.probabilities:
+            return partial(self._estimated, attribute)
         if attribute and attribute.period:
             return partial(self._period, attribute, cache(partial(period_of, period=attribute.period)))
         if attribute and attribute.groups:
@@ -273,6 +277,28 @@ class Classifier:
         spellings = map(value_of, (*reversed(texts), *self.spec.named_values.get(dimension, ())))
         chosen = list({value.truth: value for value in spellings}.values()) if values.is_yes_or_no else []
         return _memoised([column], lambda tally: values.as_spelt_in(chosen, self.value(column, tally)))
+
+    def _estimated(self, attribute: Attribute, tally: Tally) -> str | None:
+        """Someone with no probabilities at all is in no group."""
+        assert tally.chances is not None
+        values = {column: self.value(column, tally) for column in attribute.probabilities}
+        if not any(values.values()):
+            return None
+        for column, value in values.items():
+            if value is None or value.number is None:
+                raise NonconformingError(
+                    Fault("unfit-value", column, "a probability", attribute.span), tally.texts[column]
+                )
+            ends = tally.extents.get(column, [value.number])
+            if outside := [end for end in ends if not 0 <= end <= 1]:
+                raise NonconformingError(
+                    Fault("unfit-value", column, "a probability in 0..1", attribute.span), f"{float(outside[0]):g}"
+                )
+        if tally.chances["fitness"] != FIT:
+            raise NonconformingError(
+                Fault("unfit-probabilities", attribute.column, attribute.name, attribute.span), None
+            )
+        return ESTIMATED
 
     def _period(self, stratum: Attribute, period_of_day: Callable[[str], str], tally: Tally) -> str | None:
         """The query keeps periods apart, so any of the rows' days will do."""

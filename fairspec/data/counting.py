@@ -221,7 +221,7 @@ def _needs_scores_of_unknown(spec: Spec, plan: Plan, entries: Sequence[Classifie
     """The ends of a mean score among the positives depend on the score of each person with no outcome."""
     unranked = [subject for each in plan.measures if not each.wanted.has_ranks for subject in each.subjects]
     outcomes = {
-        each.subject.roles[OUTCOME]
+        each.subject.recorded.roles[OUTCOME]
         for each in spec.measuring
         for total in chain(*map(totals_in, each.expressions))
         if each.subject in unranked and total.quantity == "score" and total.event.get(OUTCOME)

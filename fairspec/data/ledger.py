@@ -51,7 +51,7 @@ class LeftOut(Count):
     """
 
     column: str
-    of: Literal["everything", "groups", "intersections", "outcomes", "scores"]
+    of: Literal["everything", "groups", "intersections", "outcomes", "scores", "ranks"]
     group: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     spellings: tuple[str, ...] = ()
     """The words that were read as no value."""
@@ -203,7 +203,7 @@ class _Keeper:
             yield from self._left_out(lacking, outcome.columns, "outcomes")
         for score, place in {each.score: at for at, each in enumerate(self._plan.measures) if each.score}.items():
             lacking = [each for each in _among(score.among, kept) if each.placed.measured[place].bin is None]
-            yield from self._left_out(lacking, [score.column], "scores")
+            yield from self._left_out(lacking, [score.column], "ranks" if score.is_rank else "scores")
 
     def _left_out(self, entries: Sequence[Classified], columns: Sequence[str], of: str) -> Iterator[LeftOut]:
         if not entries:
@@ -219,7 +219,9 @@ class _Keeper:
 
     def _by_group(self, entries: Sequence[Classified]) -> Iterator[tuple[dict[str, str], Count]]:
         for attribute in self._spec.attributes:
-            for name, members in sorted(self._members(attribute, entries).items()):
+            for name, members in (
+                sorted(self._members(attribute, entries).items()) if not attribute.probabilities else ()
+            ):
                 yield {attribute.name: name}, _count(members)
 
     def _members(self, attribute: Attribute, entries: Sequence[Classified]) -> dict[str, list[Classified]]:

@@ -1,22 +1,24 @@
 """A published table that lists the same people more than once, as by sex and then by race."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 from fairspec.catalog.expression import Amount
 from fairspec.data.captions import POSSIBLE_TOTAL, is_labelled
 from fairspec.data.ledger import Classified
-from fairspec.data.plan import Plan
+from fairspec.data.plan import Plan, counted_decisions
 from fairspec.data.relation import Relation, places_of
 from fairspec.data.tally import text_of
 from fairspec.diagnostics import Diagnostic, Span, diagnose
 from fairspec.diagnostics.wording import code_listing, people
-from fairspec.model.conditions import one_of
+from fairspec.model.conditions import columns_in, one_of
 from fairspec.model.spec import Spec
-from fairspec.model.values import backticked, fold
+from fairspec.model.values import backticked, fold, value_of
 from fairspec.model.variables import Attribute
 
 RULE = "overlapping-rows"
+_MOST_PARTS = 20
 
 _SEXES = frozenset({"male", "female", "men", "women", "man", "woman", "males", "females"})
 _RACES = frozenset({"white", "black", "asian", "hispanic", "latino", "indian", "native", "caucasian", "races"})
@@ -33,7 +35,7 @@ _ATTRIBUTES = {
 def overlapping_rows(spec: Spec, plan: Plan, kept: Sequence[Classified], relation: Relation) -> list[Diagnostic]:
     found = [each for pair in combinations(spec.attributes, 2) for each in _in_two_columns(*pair, kept)]
     found += [each for attribute in spec.attributes for each in _in_one_column(attribute, kept)]
-    return found or list(_named_in_a_column(spec, plan, relation))
+    return found or [*_named_in_a_column(spec, plan, relation), *_in_equal_parts(spec, plan, kept, relation)][:1]
 
 
 def _in_two_columns(first: Attribute, second: Attribute, kept: Sequence[Classified]) -> Iterator[Diagnostic]:
@@ -84,6 +86,40 @@ def _named_in_a_column(spec: Spec, plan: Plan, relation: Relation) -> Iterator[D
             name, first = relation.names[place].strip(), next(text for text in named if named[text])
             why = f"column `{name}` holds {code_listing(texts)}"
             yield _refusal(spec.attributes[0].span, why, f"one with `where {one_of(name, [first])}`")
+
+
+def _in_equal_parts(spec: Spec, plan: Plan, kept: Sequence[Classified], relation: Relation) -> Iterator[Diagnostic]:
+    """Rows that span different columns, with `All` or a blank, and add up to the same people."""
+    read = {places_of(name, relation.names)[0]: name for name in plan.columns}
+    counts = {plan.weight, *(columns_in(each.own)[0] for each in counted_decisions(spec))}
+    summed, places = [place for place, name in read.items() if name in counts], range(len(relation.names))
+    parts: dict[frozenset[int], list[list[str]]] = defaultdict(list)
+    for row in relation.rows(lambda selected: selected.sql, places) if spec.attributes else ():
+        texts = [text_of(row[f"c{place}"], relation.decimal) or "" for place in places]
+        spans = (
+            place
+            for place, text in enumerate(texts)
+            if is_labelled(text, POSSIBLE_TOTAL) or not (text or place in read)
+        )
+        parts[frozenset(spans)].append(texts)
+
+    def sums(part: frozenset[int], apart: frozenset[int]) -> Counter[tuple[object, ...]]:
+        found: Counter[tuple[object, ...]] = Counter()
+        for texts, place in product(parts[part], summed):
+            shared = (texts[each] for each in read if each not in apart and each not in summed)
+            found[read[place], *shared] += value_of(texts[place]).number or 0  # type: ignore[assignment]
+        return found
+
+    everyone = sum(each.placed.mass for each in kept)
+    for first, second in combinations(list(parts)[:_MOST_PARTS], 2):
+        own = sums(first, first | second)
+        size = sum(amount for key, amount in own.items() if key[0] == plan.weight)
+        if own == sums(second, first | second) and 0 < 2 * size <= everyone and (second - first or first - second):
+            place, spanning = (min(second - first), second) if second - first else (min(first - second), first)
+            name, text = relation.names[place].strip(), parts[spanning][0][place]
+            test = one_of(name, [text]) if text else f"{backticked(name)} is missing"
+            why = f"the rows where `{test}` have {people(size)}, and so do some of the others"
+            yield _refusal(spec.attributes[0].span, why, f"one with `where {test}`")
 
 
 def _refusal(span: Span, why: str, example: str) -> Diagnostic:

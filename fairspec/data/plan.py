@@ -30,6 +30,8 @@ class Column:
     is_paired: bool = False
     """Whether it is compared with another column."""
     is_ordered_pair: bool = False
+    is_a_label: bool = False
+    """Whether it names the lists of a `top`, so that words and numbers may mix in it."""
     named: list[Value] = field(default_factory=list)
     limits: list[Value] = field(default_factory=list)
     edges: list[Fraction] = field(default_factory=list)
@@ -100,6 +102,7 @@ class Plan:
     """Each comes after any that it is among."""
     has_counts: bool
     """Whether a row may stand for several people, and so be the total of others."""
+    probabilities: tuple[str, ...]
 
 
 def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
@@ -131,7 +134,7 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
             case Top(per=per):
                 tops[test], tested.numeric = None, True
                 for name in per:
-                    column(name, span)
+                    column(name, span).is_a_label = True
             case IsMissing():
                 pass
             case _:
@@ -140,7 +143,10 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
     dimensions = dict(_dimensions(spec))
     for dimension, span in dimensions.items():
         attribute = spec.divider(dimension)
-        if attribute and attribute.period:
+        if attribute and attribute.probabilities:
+            for name in attribute.probabilities:
+                column(name, span).numeric = True
+        elif attribute and attribute.period:
             column(attribute.column, span).periods.append(attribute.period)
         elif attribute and attribute.groups:
             note(InGroups(attribute.column, attribute.groups, ()), span)
@@ -172,7 +178,16 @@ def plan_for(spec: Spec, weight: str | None, ranks: bool = False) -> Plan:
             measured.numeric = True
             measured.verbatim |= bool(measure.score and measure.score.levels)
     has_counts = bool(weight) and not measures[0].wanted.is_survey
-    return Plan(columns, tuple(dimensions), weight, measures, tuple(pairs), tuple(tops), has_counts)
+    return Plan(
+        columns,
+        tuple(dimensions),
+        weight,
+        measures,
+        tuple(pairs),
+        tuple(tops),
+        has_counts,
+        spec.estimated.probabilities if spec.estimated else (),
+    )
 
 
 def _measures(spec: Spec, ranks: bool) -> Iterator[Measure]:

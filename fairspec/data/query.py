@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from fairspec.catalog.expression import Quantity
+from fairspec.data import chances
 from fairspec.data.captions import LONGEST_LABEL, NOTE, POSSIBLE_TOTAL, TOTAL
 from fairspec.data.limits import MAX_CELLS, SAMPLE_ROWS
 from fairspec.data.plan import Column, Plan
@@ -220,6 +221,12 @@ class _Classes:
             totals |= sums_of(measure.wanted.terms, measure.factors, summed, self._dialect.wide_integer)
             if measure.wanted.has_ranks and measure.score and score in summed:
                 self.sums[f"{score}_list"] = f"array_agg(coalesce({self.number(measure.score.column)}, 0))"
+        if numbers := list(map(self.number, plan.probabilities)):
+            self._key("fitness", chances.fitness(numbers), _BUCKETS)
+            for place, number in enumerate(numbers):
+                self._steps.add(_DIGITS, f"chance{place}", chances.millionths(number, numbers))
+            scores = [each.factors[1] for each in plan.measures if f"{each.factors[1]}_power" in self.keys]
+            self.sums |= chances.chance_sums(len(numbers), bool(weights), scores, self._dialect.wide_integer)
         if any(measure.wanted.has_ranks for measure in plan.measures):
             # Lists come back as arrays, among which a wide integer would lose digits.
             totals = {name: _text(total) for name, total in totals.items()}

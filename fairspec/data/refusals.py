@@ -113,6 +113,9 @@ def _wording(
         case "missing-value":
             found = f"{holds}, which is no value," if any(texts) else f"column `{problem.column}` is empty"
             return f"{found} where a {problem.wanted} is needed", list(_for_no_value(problem, spec, are_decided_alike))
+        case "unfit-probabilities":
+            advice = ["list every group that has a probability, with one for all the others if need be"]
+            return f"the probabilities of `{problem.wanted}` do not add up to 1", advice
         case "too-many-selected":
             advice = ["check that `counts` is on the smaller column, and that neither holds a running total"]
             return f"{holds}, which is more than the same row has in `{problem.wanted}`", advice
@@ -186,6 +189,10 @@ def _for_no_value(problem: Fault, spec: Spec, are_decided_alike: bool) -> Iterat
     if decision and earlier and not (decision.class_of and earlier[-1].class_of):
         yield f"if they did not reach this stage, end its line with `among {earlier[-1].name}`, or the right stage"
         return  # A `where` would drop them from the other decisions too.
+    if decision and (stage := decision.stage):
+        # Those who did not reach the stage have no value either, and must stay.
+        outside = stage.name.replace(" = ", " != ", 1) if stage.class_of else f"not {backticked(stage.name)}"
+        present = f"{outside} or {present}"
     if not (are_decided_alike and problem.wanted == "decision"):
         yield f"only if nothing was decided about them, add `where {present}`"
 

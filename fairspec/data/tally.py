@@ -53,6 +53,8 @@ class Tally(NamedTuple):
     """Each is a column, and one of the words that `SOME_WORD` stands for there."""
     tops: dict[Top, tuple[bool, int]]
     """Whether the rows are at the top, and their class before that divided it."""
+    chances: ResultRow | None
+    """Where groups are estimated, the row of the result that has the sums of their probabilities."""
 
 
 class Tallies(NamedTuple):
@@ -119,6 +121,7 @@ def _read(rows: list[ResultRow], plan: Plan, reading: ColumnReading) -> Iterator
             ten_to(row.get("weight_power") or 0),
             [(name, row[key]) for name, key in words if row[key] and own[name] == SOME_WORD],
             {top: (row[f"top{at}"], row[f"class_before{at}"]) for at, top in enumerate(plan.tops)},
+            row if plan.probabilities else None,
         )
 
 

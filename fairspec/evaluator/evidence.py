@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 from fairspec.catalog.events import BIN, Scope, without_bin
@@ -10,11 +12,15 @@ from fairspec.catalog.metrics import BASE_RATE, METRICS
 from fairspec.data.counting import Counts
 from fairspec.data.options import ReadOptions
 from fairspec.data.sources.opening import Stamp, stamps_of
-from fairspec.model.spec import Spec
+from fairspec.evaluator.report import BeliefValue, RequirementResult
+from fairspec.evaluator.scenarios import Scenarios, independences_of
+from fairspec.model.spec import Requirement, Spec
 from fairspec.stats.intervals import Intervals
+from fairspec.table.believed import BelievedWorlds
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import is_judged
 
+_MOST_BELIEFS, _STEPS = 2, 40
 FEWEST_PEOPLE = 5
 """In a point of a curve. Fewer would come close to showing one person's score and outcome."""
 
@@ -34,6 +40,17 @@ class CalibrationCurve(NamedTuple):
     scope: Scope
     points: list[CalibrationPoint]
     departure: float
+
+
+class ErrorCurve(NamedTuple):
+    """Each point is a level of error, with the least and the most that a requirement's worst figure can then be."""
+
+    belief: BeliefValue
+    declared: tuple[float, float]
+    metric: str | None
+    limit: float
+    tipping: float | None
+    points: list[tuple[float, float, float]]
 
 
 @dataclass(frozen=True)
@@ -101,6 +118,24 @@ class Evidence:
 
         worst = sorted(rates, key=lambda group: (-departures[group], group))[:most]
         return [curve((), overall), *(curve(group, rates[group]) for group in worst)], len(rates)
+
+    def error_curves(self, requirement: Requirement, result: RequirementResult) -> Iterator[ErrorCurve]:
+        """For the beliefs whose tipping points are nearest, or else for the widest."""
+        table = self.counts.tables.get(requirement.subject)
+        if table is None or not (result.believed and result.believed.is_tipping_sought) or result.over != "worlds":
+            return
+        worlds = BelievedWorlds(table, independences_of(self.spec, table.subject))
+        scenarios, ends = Scenarios(requirement, worlds), worlds.beliefs.ends
+        nearest = sorted(result.tipping, key=lambda each: abs(each.value - each.declared))
+        tips = {(each.belief, tuple(sorted(each.group.items()))): each.value for each in nearest}
+        for belief in list(tips)[:_MOST_BELIEFS] or sorted(ends, key=lambda each: ends[each][0] - ends[each][1])[:1]:
+            (low, high), tip = ends[belief], tips.get(belief)
+            last = min(Fraction(round(130 * max(high, tip or 0, 0.1)), 100), Fraction(1))
+            for metric, limit in {each.metric: each.limit for each in result.comparisons}.items():
+                points = scenarios.curve(belief, [last * step / _STEPS for step in range(_STEPS + 1)], metric)
+                if len(points) > 1 and limit is not None:
+                    about = BeliefValue(belief=belief[0], group=dict(belief[1]), value=float(high))
+                    yield ErrorCurve(about, (float(low), float(high)), metric, limit, tip, points)
 
     def __eq__(self, other: object) -> bool:
         """Results are equal when their reports are."""

@@ -56,6 +56,24 @@ def group_figures(intervals: Intervals, empty: list[Scope]) -> tuple[GroupFigure
     return tuple(entries.values())
 
 
+def with_regression(weighted: GroupFigures, regressed: GroupFigures) -> GroupFigures:
+    """Each figure's ends are its two estimates."""
+    metrics = {}
+    for name, figure in weighted.metrics.items():
+        both = figure, regressed.metrics[name]
+        ends = [
+            end
+            for each in both
+            for end in ((each.value,) if each.least is None else (each.least, each.most))
+            if end is not None
+        ]
+        lows, highs = [each.low for each in both], [each.high for each in both]
+        limits = {"low": None if None in lows else min(lows), "high": None if None in highs else max(highs)}  # type: ignore[type-var]
+        ranged = {"least": min(ends), "most": max(ends)} if ends and both[0] != both[1] else {}
+        metrics[name] = figure.model_copy(update=limits | ranged)
+    return weighted.model_copy(update={"metrics": metrics})
+
+
 def group_dict(scope: Scope, order: Grouping) -> dict[str, str]:
     """A scope as reports show it, with its dimensions in `order`."""
     values = dict(scope)
@@ -139,6 +157,9 @@ def _figures(
         _, low, high = method(scope, tail)
         low, high = min(low, value), max(high, value)
         figures[scope] = Figure(value=value, low=finite(low), high=finite(high), ratio=ratio, z=z, p=p)
+    if is_open and table.subject.construct:
+        # What is recorded is not the construct's figure.
+        figures = {scope: Figure(value=figures[scope].value if scope in ranges else None) for scope in peers}
     for scope, found in ranges.items():
         _, low, high = method(scope, tail)
         ends = {"least": approximate(found.least.value), "most": approximate(found.most.value)}
@@ -158,10 +179,14 @@ def empty_groups(table: CellTable) -> list[Scope]:
 
 
 def lost_before(stage: CellTable, everyone: CellTable) -> list[Scope]:
-    """The groups of which nobody reached a stage."""
-    groupings = (grouping for each in _about(stage).requirements for grouping in each.across)
-    scopes = (scope for grouping in dict.fromkeys(groupings) for scope in everyone.scopes(grouping))
-    return [scope for scope in scopes if not stage.size(scope)] if stage.subject.among else []
+    """The groups that are large enough to judge, and of which nobody reached a stage that others did."""
+    asked = _about(stage).requirements if stage.subject.among else ()
+    lost = []
+    for grouping, given in dict.fromkeys((grouping, each.given) for each in asked for grouping in each.across):
+        for scope in (each for each in everyone.scopes(grouping + given) if not stage.size(each)):
+            if stage.size(stratum := projected(scope, given)) and is_judged(everyone, scope, stratum):
+                lost.append(scope)
+    return list(dict.fromkeys(lost))
 
 
 def _expected(attribute: Attribute, spec: Spec) -> list[str]:

@@ -50,6 +50,7 @@ class GraphAudit:
 
     def nodes_to_sample(self, observed: tuple[str, ...]) -> list[str]:
         """Settles which independences to test."""
+        observed = tuple(each for each in observed if not (self._spec.estimated and each == self._spec.estimated.name))
         foremost = {each.name for each in (*self._spec.attributes, *self._spec.results)}
         implied, self._pairs_left = implications(self._kept, observed, foremost, MOST_PAIRS)
         self._implied = [each for each in implied if not self._holds_by_definition(each)]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from fairspec.model.claims import NoWorse, Parity
+from fairspec.model.claims import NoWorse, Numeric, Parity
 from fairspec.model.spec import Requirement
 from fairspec.model.variables import Subject
 from fairspec.stats.intervals import Intervals, Limits, Support
@@ -55,7 +55,7 @@ def _change(as_gap: Parity, parity: Parity, new: Finding, old: Finding) -> Findi
         if each.undefined or each.doubt not in (None, "unknown outcomes"):
             return found._replace(verdict="inconclusive", doubt=each.doubt or "undefined", undefined=each.undefined)
     if new.value is not None and old.value is not None:
-        value = parity.tolerance_for(new.value) - parity.tolerance_for(old.value)
+        value = _shortfall(parity, new.value) - _shortfall(parity, old.value)
         found = found._replace(value=value, excess=value - as_gap.within, before=old.value, after=new.value)
     (new_least, new_most), (old_least, old_most) = (_shortfalls(parity, each) for each in (new, old))
     least, most = new_least - old_most, new_most - old_least
@@ -67,7 +67,13 @@ def _change(as_gap: Parity, parity: Parity, new: Finding, old: Finding) -> Findi
 
 def _shortfalls(parity: Parity, finding: Finding) -> list[Fraction]:
     """The least and the most that its gap can be, or its ratio's distance below 1."""
-    return sorted(map(parity.tolerance_for, finding.ends or (finding.value,) * 2))
+    return sorted(_shortfall(parity, each) for each in finding.ends or (finding.value,) * 2)
+
+
+def _shortfall(parity: Parity, measured: Numeric) -> Numeric:
+    """Groups that are all ahead of their reference are not behind by less than nothing."""
+    needed = parity.tolerance_for(measured)
+    return max(needed, type(needed)(0))
 
 
 def _limits(
@@ -83,7 +89,7 @@ def _limits(
             return worsening(parity, pairs, both, own.tail(sets * math.ceil(len(pairs) ** 2 / mirrored)))
     # Two intervals that hold together bound their difference, however the decisions are related.
     (new_low, new_high), (old_low, old_high) = (
-        sorted(map(parity.tolerance_for, each.supports([finding], sets=2 * sets)[0].limits))
+        sorted(_shortfall(parity, end) for end in each.supports([finding], sets=2 * sets)[0].limits)
         for each, finding in ((own, new), (intervals[claim.old], old))
     )
     return new_low - old_high, new_high - old_low

@@ -67,6 +67,12 @@ class Measurement(Record):
     value: float | None = None
     least: float | None = None
     most: float | None = None
+    over: Literal["missing outcomes", "worlds", "estimates"] | None = None
+    """What `least` and `most` range over: what is unknown about the people, and never chance.
+
+    For the `worlds` that fit the beliefs, `value` is on the recorded outcomes. For estimated groups, it is the weighted
+    estimate, and the other end is that by regression.
+    """
     low: float | None = None
     high: float | None = None
     limit: float | None = None
@@ -113,6 +119,52 @@ class Part(Record):
     """Row numbers, and never what the rows hold."""
 
 
+class BeliefValue(Record):
+    belief: Literal["missed", "spurious", "unknown"]
+    group: dict[str, str]
+    value: float
+
+
+class TippingPoint(BeliefValue):
+    """Were this end of the belief's range at `value`, with all else as declared, the worlds would give `verdict`."""
+
+    declared: float
+    verdict: Verdict
+
+
+class WorldCell(Record):
+    """Of these `people`, `having` have the construct, or the outcome if that is what is missing."""
+
+    group: dict[str, str]
+    decision: bool | None
+    outcome: bool | None
+    people: float
+    having: float
+
+
+class ShownWorld(Record):
+    verdict: Verdict
+    value: float | None
+    cells: tuple[WorldCell, ...]
+
+
+class Believed(Record):
+    """What else there is to say of a verdict that rests on beliefs. None of it allows for chance."""
+
+    truth: str
+    outcome: str
+    decision: str | None
+    """The names of the construct or the missing outcome, of what is recorded, and of the decision."""
+    worlds: tuple[ShownWorld, ...] = ()
+    """Where it is open: one that passes, and one that fails."""
+    equal_at: tuple[BeliefValue, ...] = ()
+    """The errors at which the groups would be equal in the construct."""
+    without_graph: tuple[float, float] | None = None
+    """`least` and `most`, if the graph's independences were not believed."""
+    is_tipping_sought: bool = True
+    """It is not, for very many groups or strata."""
+
+
 class RequirementResult(Measurement):
     """Its figure and interval are those of its worst comparison. `least`, `most` and `coverage` are over them all."""
 
@@ -126,6 +178,8 @@ class RequirementResult(Measurement):
     name: str | None
     because: str | None
     comparisons: tuple[Comparison, ...] = ()
+    tipping: tuple[TippingPoint, ...] = ()
+    believed: Believed | None = None
     parts: tuple[Part, ...] = ()
     assumptions: tuple[str, ...] = ()
     """An audit of individuals has these two, and no `measure`."""

@@ -4,23 +4,28 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import TypeVar
 
 from fairspec.catalog.events import DECISION, NO, Scope, projected
 from fairspec.catalog.expression import Named, Number, Pick, named_metrics, needs, scopes_read
 from fairspec.diagnostics.wording import exact, listing, people
 from fairspec.evaluator.figures import group_dict, ordered
 from fairspec.evaluator.no_worse import changes
-from fairspec.evaluator.report import Comparison, GroupValue, Measurement, RequirementResult
-from fairspec.evaluator.unknown import Together, doubt_about_outcomes
+from fairspec.evaluator.report import Believed, Comparison, GroupValue, Measurement, RequirementResult
+from fairspec.evaluator.scenarios import Scenarios, errors_for_equality, independences_of
+from fairspec.evaluator.unknown import Together, doubt_about_outcomes, together
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.model.values import scope_words
 from fairspec.model.variables import Subject
 from fairspec.stats.intervals import Intervals, Support, finite, overall_limits
+from fairspec.table.believed import BelievedWorlds
 from fairspec.table.counted import CountedTable
 from fairspec.table.coverage import Cause, Coverage, coverages
 from fairspec.table.judge import Finding, Verdict, groups_at_fault, judge, overall
 from fairspec.table.table import approximate
+
+M = TypeVar("M", bound=Measurement)
 
 
 def unmeasured(requirement: Requirement, verdict: Verdict, reason: str | None) -> RequirementResult:
@@ -107,9 +112,12 @@ def result_of(
     deciding = [each for each in comparisons.values() if each.verdict == verdict]
     reason = next((each.reason for each in deciding if each.reason), None)
     noisy = (all if verdict == "fail" else any)(each.noisy for each in deciding)
-    together = Together(findings if requirement.group_claims else [], requirement.given, intervals.worlds)
-    if verdict == "inconclusive" and together.fail_in_every_world():
-        reason = "whatever the missing outcomes were, one of these comparisons fails, though each could hold by itself"
+    jointly = together(findings if requirement.group_claims else [], requirement.given, intervals.worlds)
+    if verdict == "inconclusive" and jointly.fail_in_every_world():
+        whatever = (
+            "in every world" if isinstance(intervals.worlds, BelievedWorlds) else "whatever the missing outcomes were"
+        )
+        reason = f"{whatever}, one of these comparisons fails, though each could hold by itself"
         # No interval says how far sampling could move that.
         verdict, reason = (
             ("inconclusive", f"{reason}; chance is not allowed for")
@@ -127,9 +135,61 @@ def result_of(
         worst = _worst([each.finding for each in supports.values()])
         lead = comparisons[id(worst.claim), worst.grouping]
         summary = {name: getattr(lead, name) for name in Measurement.model_fields} | summary
-        summary |= _range_of_all(worst, list(supports.values()), together)
-    summary["comparisons"] = tuple(comparisons.values())
+        summary |= _range_of_all(worst, list(supports.values()), jointly)
+    shown = list(comparisons.values())
+    if len(shown) == 1 and supports:
+        shown = [shown[0].model_copy(update={name: summary[name] for name in ("least", "most", "verdict", "reason")})]
+    summary["comparisons"] = tuple(shown)
+    worlds = intervals.worlds
+    if isinstance(worlds, BelievedWorlds) and requirement.group_claims and any(each.ends for each in findings):
+        summary |= _under_beliefs(requirement, findings, worlds, is_open=verdict == "inconclusive")
     return unmeasured(requirement, verdict, reason).model_copy(update=summary)
+
+
+def _under_beliefs(
+    requirement: Requirement, findings: list[Finding], worlds: BelievedWorlds, is_open: bool
+) -> dict[str, object]:
+    subject, scenarios, without_graph = requirement.subject, Scenarios(requirement, worlds), None
+    assert subject.outcome and subject.recorded.outcome
+    if (plainer := independences_of(worlds.table.spec, subject, with_graph=False)) != worlds.beliefs.independences:
+        wider = [each for each in scenarios.findings(BelievedWorlds(worlds.table, plainer)) if each.ends]
+        without_graph = (
+            tuple(map(approximate, _ends(max(wider, key=lambda each: each.most_excess or 0)))) if wider else None
+        )
+    is_open = is_open and any(each.doubt == "unknown outcomes" for each in findings)
+    believed = Believed(
+        truth=subject.outcome.name,
+        outcome=subject.recorded.outcome.name,
+        decision=subject.decision.name if subject.decision else None,
+        worlds=tuple(scenarios.worlds_shown(findings)) if is_open else (),
+        equal_at=tuple(errors_for_equality(worlds)),
+        without_graph=without_graph,  # type: ignore[arg-type]
+        is_tipping_sought=not scenarios.is_too_large,
+    )
+    return {"believed": believed, "tipping": () if scenarios.is_too_large else tuple(scenarios.tipping_points())}
+
+
+def of_estimates(weighted: RequirementResult, regressed: RequirementResult, doubt: str | None) -> RequirementResult:
+    """One result from the two estimates for groups that are known only by their probabilities."""
+    pairs = zip(weighted.comparisons, regressed.comparisons, strict=True)
+    comparisons = tuple(_of_both(*pair, doubt) if pair[0] != pair[1] else pair[0] for pair in pairs)
+    return _of_both(weighted, regressed, doubt).model_copy(update={"comparisons": comparisons, "tipping": ()})
+
+
+def _of_both(weighted: M, regressed: M, doubt: str | None) -> M:
+    both = weighted, regressed
+    verdict, reason = weighted.verdict, weighted.reason or regressed.reason
+    if doubt or regressed.verdict != verdict:
+        verdict = "inconclusive"
+        passing = "weighted by the probabilities" if weighted.verdict == "pass" else "by regression"
+        reason = doubt or reason or f"only the estimate {passing} passes"
+    update: dict[str, object] = {"verdict": verdict, "reason": reason, "over": "estimates"}
+    update["noisy"] = verdict != "inconclusive" and any(each.noisy for each in both)
+    for pick, end, limit in ((min, "least", "low"), (max, "most", "high")):
+        update[end] = pick((found for each in both if (found := getattr(each, end)) is not None), default=None)
+        limits = [getattr(each, limit) for each in both]
+        update[limit] = None if None in limits else pick(limits)
+    return weighted.model_copy(update=update)
 
 
 def _comparison(
@@ -138,8 +198,9 @@ def _comparison(
     table, claim, grouping = intervals.table, findings[0].claim, findings[0].grouping
     spec, verdict = table.spec, overall([finding.verdict for finding in findings])
     reason = next((_doubt(each, table) for each in findings if each.doubt), None) if verdict == "inconclusive" else None
-    unseen = [scope for scope in empty if scope == projected(scope, grouping)]
-    if unseen and verdict != "fail" and not (spec.min_group and spec.min_group.size):
+    divided = set(grouping + requirement.given)
+    unseen = [scope for scope in empty if scope == projected(scope, grouping) or dict(scope).keys() == divided]
+    if unseen and verdict != "fail":
         stage = "".join(f" among `{name}`" for name in table.subject.among.values)
         verdict, reason = "inconclusive", f"no rows for {listing(map(_name, unseen))}{stage}"
 
@@ -174,6 +235,8 @@ def _comparison(
         return comparison
     worst = _worst([each.finding for each in supports])
     measured = _measurement(worst, intervals) | _limits(worst, supports)
+    if any(each.finding.ends for each in supports):
+        measured["over"] = "worlds" if isinstance(intervals.worlds, BelievedWorlds) else "missing outcomes"
     if not requirement.group_claims:
         before, after = (None if each is None else approximate(each) for each in (worst.before, worst.after))
         measure = "wider gap" if requirement.compared[0].ratio is None else "lower ratio"  # type: ignore[union-attr]
@@ -258,6 +321,10 @@ def _doubt(finding: Finding, table: CountedTable) -> str:
         case "ratio undefined":
             verb = "may not be" if finding.ends else "is not"
             return f"{metrics} {verb} above 0 in the group compared with, so the ratio is undefined"
+        case "no world":
+            return "no world fits both the data and the beliefs"
+        case "no bounds":
+            return f"{metrics} reads each person's score, and no belief about the construct bounds that"
         case "unknown outcomes":
             return doubt_about_outcomes(finding, table)
     return "fewer than two groups are left to compare" if isinstance(finding.claim, Parity) else "no group is judged"

@@ -9,7 +9,13 @@ from fairspec.data.options import ReadOptions
 from fairspec.diagnostics import DataError, Diagnostic, diagnose
 from fairspec.diagnostics.rules.data import RULES
 from fairspec.diagnostics.wording import code_listing
-from fairspec.evaluator.figures import empty_groups, group_figures, lost_before, refuse_too_many_figures
+from fairspec.evaluator.figures import (
+    empty_groups,
+    group_figures,
+    lost_before,
+    refuse_too_many_figures,
+    with_regression,
+)
 from fairspec.evaluator.funnels import funnels_in
 from fairspec.evaluator.lints.attainable import unattainable
 from fairspec.evaluator.lints.beliefs import TestedBelief, compare_beliefs
@@ -21,13 +27,17 @@ from fairspec.evaluator.lints.doubts import (
     reversals,
     unknown_dropped,
 )
-from fairspec.evaluator.report import EvalReport, RequirementResult, Rows, Skipped
-from fairspec.evaluator.requirements import of_line, result_of
+from fairspec.evaluator.report import EvalReport, GroupFigures, RequirementResult, Rows, Skipped
+from fairspec.evaluator.requirements import of_estimates, of_line, result_of
+from fairspec.evaluator.scenarios import contradiction, independences_of
 from fairspec.language.settings import apply_waivers
 from fairspec.model.claims import Counterfactual, Unawareness
 from fairspec.model.spec import Requirement, Spec
 from fairspec.model.variables import Located, Subject
 from fairspec.stats.intervals import Intervals
+from fairspec.table.believed import BelievedWorlds, worlds_of
+from fairspec.table.counted import CountedTable
+from fairspec.table.estimated import Regressed, Weighted
 from fairspec.table.funnels import compounding
 from fairspec.table.judge import Verdict, overall
 
@@ -66,15 +76,32 @@ def count_and_judge(
 
     counts = _counted(spec, data, options or ReadOptions(), scoring, graph, audits)
     empty = empty_groups(counts.table)
-    intervals = dict(zip(spec.subjects, map(Intervals, counts.tables.values()), strict=True))
-    absent = {subject: empty + lost_before(own.table, counts.table) for subject, own in intervals.items()}
+    tables = dict(zip(spec.subjects, counts.tables.values(), strict=True))
+    intervals = {subject: _intervals(table) for subject, table in tables.items()}
+    regressed = {
+        subject: _intervals(Regressed(table)) for subject, table in tables.items() if isinstance(table, Weighted)
+    }
+    lost = {subject: lost_before(table, counts.table) for subject, table in tables.items()}
+    unexcused = [] if spec.min_group and spec.min_group.size else empty
+
+    def figures(subject: Subject) -> Iterable[GroupFigures]:
+        absent = list(dict.fromkeys(empty + lost[subject]))
+        found = group_figures(intervals[subject], absent)
+        return map(with_regression, found, group_figures(regressed[subject], absent)) if regressed else found
 
     def judged_alone(requirement: Requirement, classes: int) -> RequirementResult:
         if audits and counts.people and is_for_rows(requirement):
             return audited(audits, requirement, counts.people, intervals[requirement.subject])
         if graph and is_for_graph(requirement):
             return graph.result_of(requirement)
-        return result_of(requirement, intervals, absent[requirement.subject], classes)
+        absent = unexcused + lost[requirement.subject]
+        result = result_of(requirement, intervals, absent, classes)
+        if isinstance(table := regressed.get(requirement.subject, intervals[requirement.subject]).table, Regressed):
+            if table.is_read_by(requirement):
+                return of_estimates(
+                    result, result_of(requirement, regressed, absent, classes), table.doubt_about(requirement)
+                )
+        return result
 
     lines = spec.lines(spec.requirements)
     results = [of_line([judged_alone(each, len(line)) for each in line], line, spec) for line in lines]
@@ -104,7 +131,7 @@ def count_and_judge(
         data=counts.path,
         confidence=float(intervals[spec.subjects[0]].level),
         rows=Rows(read=ledger.read.rows, filtered=ledger.read.rows - ledger.kept.rows, used=ledger.kept.rows),
-        groups=tuple(entry for each in spec.judged_subjects for entry in group_figures(intervals[each], absent[each])),
+        groups=tuple(entry for each in spec.judged_subjects for entry in figures(each)),
         requirements=tuple(results),
         funnels=tuple(funnels_in(spec, counts.tables)),
         ledger=ledger,
@@ -113,6 +140,10 @@ def count_and_judge(
         diagnostics=tuple(apply_waivers(spec, diagnostics, looked_for)),
     )
     return report, counts._replace(sample=None, people=None)
+
+
+def _intervals(table: CountedTable) -> Intervals:
+    return Intervals(table, worlds_of(table, independences_of(table.spec, table.subject)))
 
 
 def _counted(
@@ -169,8 +200,11 @@ def _lints(
         yield from (each for each in review_worldviews(spec) if each.severity == "warning")
     yield from compounding(spec)
     for subject, own in ((each, intervals[each]) for each in spec.judged_subjects):
-        yield from inversion(own)
-        yield from unattainable(own.table, [each for each in failed if each.subject == subject])
+        if isinstance(own.worlds, BelievedWorlds) and own.worlds.empty_blocks:
+            yield contradiction(own.worlds)
+        if not subject.construct:
+            yield from inversion(own)
+            yield from unattainable(own.table, [each for each in failed if each.subject == subject])
     yield from (each.contradiction for each in beliefs if each.contradiction)
     for own in intervals.values():
         yield from reversals(own.table)

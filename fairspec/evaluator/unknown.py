@@ -12,9 +12,12 @@ from fairspec.catalog.expression import COMPARISONS, Amount, scopes_read
 from fairspec.model.claims import Bound, GroupClaim, Parity
 from fairspec.model.spec import Grouping
 from fairspec.model.values import backticked
+from fairspec.table.beliefs import Region, World
+from fairspec.table.believed import PRECISION, BelievedWorlds
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding, judge_parity
-from fairspec.table.linear import ONE, Quotient, Variable, value_at
+from fairspec.table.linear import ONE, Quotient, Variable, added, scaled, value_at
+from fairspec.table.polytope import Row
 from fairspec.table.worlds import Worlds
 
 if TYPE_CHECKING:
@@ -22,11 +25,13 @@ if TYPE_CHECKING:
     from fairspec.solve.worlds import Asked
 
 _WORK = 2000
-_PRECISION = Fraction(1, 20_000)
+_STRICTLY = Fraction(1, 10**9)
 
 
 def doubt_about_outcomes(finding: Finding, table: CountedTable) -> str:
     outcome, reason = table.subject.outcome, "it holds for some of the outcomes that are missing, and fails for others"
+    if outcome and (outcome.measure or ((unknown := table.spec.unknown_of(table.subject)) and unknown.share)):
+        return "it holds in some of the worlds that fit the data and the beliefs, and fails in others"
     if outcome is None or table.is_at_random:
         return f"{reason}; nobody with their groups and decision has an outcome to stand for them"
     for scope in (each for group in finding.groups for each in scopes_read(finding.claim.expression, group)):
@@ -67,7 +72,7 @@ class Together:
 
         if (claim.ratio is not None and reached <= 0) or are_met(reached) is not False:
             return reached
-        while abs(worst - reached) > _PRECISION:
+        while abs(worst - reached) > PRECISION:
             middle = ((worst + reached) / 2).limit_denominator(10**6)
             if (met := are_met(middle)) is None:
                 break
@@ -96,10 +101,79 @@ class Together:
             if len(asked) > 1 and not _plain_world_meets(asked, masses):
                 from fairspec.solve.worlds import some_world_meets
 
-                if (met := some_world_meets(asked, masses, self._budget, work)) is False:
+                if (anchors := some_world_meets(asked, masses, self._budget, work)) == []:
                     return False
-                answer = answer and met
+                answer = None if anchors is None else answer
         return answer
+
+
+class BelievedTogether(Together):
+    """Beliefs tie strata and groups together too, so everything is asked at once."""
+
+    _worlds: BelievedWorlds
+
+    def passing_world(self) -> World | None:
+        """One that may pass, as a replay must confirm."""
+        return self._search(lambda finding: finding.claim if finding.doubt else None, _WORK)[1]
+
+    def _are_met(self, claim_of: Callable[[Finding], GroupClaim | None], work: float) -> bool | None:
+        asked = [each for own in self._strata.values() for each in own if claim_of(each)]
+        if len(asked) < 2 and not any(self._worlds.are_tied(each.claim.expression, each.groups) for each in asked):
+            return True
+        return self._search(claim_of, work)[0]
+
+    def _search(
+        self, claim_of: Callable[[Finding], GroupClaim | None], work: float
+    ) -> tuple[bool | None, World | None]:
+        """With its bands fixed, it is a linear programme. The solver is asked only if the likeliest bands will not do."""
+        held = ((each, claim_of(each)) for own in self._strata.values() for each in own)
+        asked = [(e._replace(claim=claim), own) for e, claim in held if claim and (own := _quotients(e, self._worlds))]
+        if (world := self._in_bands(asked, [_likely_anchor(each) for each, _ in asked])) is not None:
+            return True, world
+        from fairspec.solve.worlds import some_world_meets
+
+        region = Region(self._worlds.beliefs, [form for _, own in asked for each in own.values() for form in each])
+        asked_there = [(e, {s: Quotient(*map(region.linear, each)) for s, each in own.items()}) for e, own in asked]
+        anchors = some_world_meets(asked_there, region.limits(), self._budget, work, region.rows)
+        return (True, self._in_bands(asked, anchors)) if anchors else (None if anchors is None else False, None)
+
+    def _in_bands(self, asked: Sequence["Asked"], anchors: Sequence[Fraction]) -> World | None:
+        beliefs, by_blocks = self._worlds.beliefs, defaultdict[frozenset[Scope], list[Row]](list)
+        for (finding, quotients), anchor in zip(asked, anchors, strict=True):
+            for scope, quotient in quotients.items():
+                blocks = frozenset(beliefs.block_of(each.meaning[0]) for each in _variables_in([quotient]))
+                by_blocks[blocks] += _band_rows(finding, scope, quotient, anchor)
+        are_apart = all(len(blocks) < 2 for blocks in by_blocks)
+        world: World = {}
+        for rows in by_blocks.values() if are_apart else [[row for own in by_blocks.values() for row in own]]:
+            if (region := Region(beliefs, (), rows)).polytope.is_empty:
+                return None
+            world |= region.world(region.polytope.best({}))
+        return world
+
+
+def together(findings: Sequence[Finding], given: Grouping, worlds: Worlds) -> Together:
+    return (BelievedTogether if isinstance(worlds, BelievedWorlds) else Together)(findings, given, worlds)
+
+
+def _likely_anchor(finding: Finding) -> Fraction:
+    """That of the world which suits this comparison best, with any room to spare shared between the two sides."""
+    claim, figures = finding.claim, finding.figures
+    if not (isinstance(claim, Parity) and figures):
+        return Fraction(0)
+    if finding.reference is not None:
+        return figures[finding.reference]
+    factor, slack = claim.floor
+    return (max(figures.values()) + (min(figures.values()) + slack) / factor) / 2 if factor else max(figures.values())
+
+
+def _band_rows(finding: Finding, scope: Scope, quotient: Quotient, anchor: Fraction) -> list[Row]:
+    claim, (top, bottom) = finding.claim, quotient
+    if isinstance(claim, Bound):
+        room = _STRICTLY if claim.symbol in ("<", ">") else 0
+        return [(added(scaled(top, -1 if "<" in claim.symbol else 1), bottom, -room), claim.symbol == "==")]
+    sides = claim.band(scope == finding.reference)
+    return [(added(scaled(top, own), bottom, anchored * anchor + slack), False) for own, anchored, slack in sides]
 
 
 def _quotients(finding: Finding, worlds: Worlds) -> dict[Scope, Quotient] | None:

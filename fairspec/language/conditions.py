@@ -227,6 +227,8 @@ class Conditions:
 
     def _column(self, name: Token) -> str:
         word = fold(name_of(name))
+        if word in self._attributes and self._attributes[word].probabilities:
+            raise error("misuse", f"a condition cannot test `{name_of(name)}`, whose groups are estimated", name.span)
         if word in self._attributes:
             return self._attributes[word].column
         if score := next((each for each in self._scores if fold(each.name) == word), None):

@@ -8,6 +8,7 @@ from typing import cast
 from fairspec.diagnostics import Label, Span
 from fairspec.language.reading import (
     MOST_BINS,
+    MOST_ESTIMATED,
     Errors,
     error,
     name_of,
@@ -48,6 +49,10 @@ def read_attribute(statement: Node, from_tables: list[Value], condition: Callabl
     groups = tuple(Group(each.text, (OneOf(column, (each,)),)) for each in from_tables)
     if listed:
         groups = read_groups(listed, column, condition)
+    probabilities: tuple[str, ...] = ()
+    if estimated := statement.node("estimated"):
+        groups, probabilities = _estimated(estimated)
+        column = probabilities[0]
     if (first := next(iter(groups), None)) and first.condition and all(g.condition or g.tests is None for g in groups):
         # No group is chosen by the attribute's own column, so the data need not have one.
         column = columns_in(first.condition)[0]
@@ -56,7 +61,20 @@ def read_attribute(statement: Node, from_tables: list[Value], condition: Callabl
     if chosen := statement.node("reference"):
         value = chosen.nodes()[0]
         reference = group_named(value_in(value), value.span, groups) if groups else value_in(value).text
-    return Attribute(statement.span, name_of(statement.names[0]), column, groups, reference)
+    return Attribute(statement.span, name_of(statement.names[0]), column, groups, reference, None, probabilities)
+
+
+def _estimated(listed: Node) -> tuple[tuple[Group, ...], tuple[str, ...]]:
+    if not 2 <= len(listed.nodes()) <= MOST_ESTIMATED:
+        raise error("out-of-range", f"an estimated attribute has between 2 and {MOST_ESTIMATED} groups", listed.span)
+    columns: dict[Value, str] = {}
+    for entry in listed.nodes():
+        refuse_blank(entry.nodes("value"), "give the group a name")
+        name, column = value_in(entry.nodes()[0]), name_of(entry.last)
+        if name in columns or fold(column) in map(fold, columns.values()):
+            raise error("duplicate", "each group has a name and a column of its own", entry.span)
+        columns[name] = column
+    return tuple(Group(name.text, ()) for name in columns), tuple(columns.values())
 
 
 def group_named(value: Value, span: Span, groups: tuple[Group, ...]) -> str:

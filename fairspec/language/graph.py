@@ -36,6 +36,7 @@ class GraphReader:
         self._derived: list[tuple[Indicator, list[str]]] = []
         for each in declared.held_in_columns:
             self._aliases[fold(each.name)] = self._aliases.setdefault(fold(each.column), each.name)
+        self._aliases |= {fold(each.name): each.name for each in declared.constructs}
         for attribute in declared.attributes:
             # A model that takes any of its columns takes the attribute.
             for column in attribute.columns[1:]:
@@ -45,7 +46,7 @@ class GraphReader:
                     errors.add(error("causal-graph", message, attribute.span, help=advice))
         for label in declared.indicators:
             self._place(label)
-        self._observed = set(self._aliases.values())
+        self._observed = set(self._aliases.values()) - {each.name for each in declared.constructs}
 
     def _place(self, label: Indicator) -> None:
         """A label that only renames a column is that column's node. Any other is a child of the columns it reads."""
@@ -83,6 +84,13 @@ class GraphReader:
                         else:
                             self._edges.setdefault((edge.cause, edge.effect), edge)
         self._add_derived_labels()
+        for each in self._spec.constructs:
+            if construct and len(self._spec.constructs) == 1 and fold(construct[0]) != fold(each.name):
+                message = f"the graph's construct is `{construct[0]}`, and the spec's is `{each.name}`"
+                self._errors.add(error("causal-graph", message, construct[1], help="give them one name"))
+            if (node := self._aliases.get(fold(each.name))) in self._nodes:
+                latents[str(node)], construct = None, construct or (str(node), each.span)
+                self._add_measure(each, str(node))
         self._refuse_unused_parents(equations)
         self._refuse_cycle()
         for stratum in self._spec.strata:
@@ -176,6 +184,15 @@ class GraphReader:
             for parent in parents:
                 if parent in self._nodes:
                     self._edges.setdefault((parent, label.variable), Edge(label.span, parent, label.variable))
+
+    def _add_measure(self, construct: Indicator, node: str) -> None:
+        """An outcome that nothing ties to its construct would be taken to be independent of it."""
+        assert construct.measure is not None
+        outcome, reached = self._aliases[fold(construct.measure.name)], {node}
+        while more := {effect for cause, effect in self._edges if cause in reached} - reached:
+            reached |= more
+        if outcome in self._nodes and outcome not in reached:
+            self._edges[node, outcome] = Edge(construct.span, node, outcome)
 
     def _refuse_unused_parents(self, equations: dict[str, Equation]) -> None:
         used = {node: _used(equation) for node, equation in equations.items()}

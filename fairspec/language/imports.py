@@ -18,7 +18,13 @@ _WANTED = {
 
 Reach = Mapping[str, Sequence[str]]
 
-_SLOTS = {"continuous": "polarity", "levels": "extent", "top": "definition", "period": "binding"}
+_SLOTS = {
+    "continuous": "polarity",
+    "levels": "extent",
+    "top": "definition",
+    "period": "binding",
+    "estimated": "binding",
+}
 _PART_NAMES = {
     "binding": "the column",
     "definition": "the condition",
@@ -27,6 +33,7 @@ _PART_NAMES = {
     "polarity": "the direction",
     "extent": "the range",
     "bins": "the number of bins",
+    "estimated": "the column",
     "among": "the stage",
     "counts": "the kind of column",
 }
@@ -115,7 +122,7 @@ def _may_replace(part: Node, earlier: Node, reach: Reach) -> bool:
         return _is_imported_by(reach, part, earlier)
     if part.kind == "groups":
         return _is_imported_by(reach, part, earlier) and _group_names(part) == _group_names(earlier)
-    return part.kind not in ("among", "period") and _meaning(part) == _meaning(earlier)
+    return part.kind not in ("among", "period", "estimated") and _meaning(part) == _meaning(earlier)
 
 
 def _group_names(groups: Node) -> set[Hashable]:

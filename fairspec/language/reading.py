@@ -26,6 +26,7 @@ MOST_TERMS = 200
 """In one expression, with the user's own metrics written out."""
 MOST_BINS = 100
 
+MOST_ESTIMATED = 12
 MOST_CLASSES = 50
 
 MOST_STAGES = 20

@@ -7,10 +7,11 @@ from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
-from fairspec.catalog.expression import names_outcome
+from fairspec.catalog.expression import names_outcome, picked_by, totals_in
 from fairspec.diagnostics import Fix, Label, SpecError, diagnose
 from fairspec.language import settings
 from fairspec.language.conditions import Conditions
+from fairspec.language.constructs import ERROR_TABLES, as_errors, read_construct, refuse_unfit_worldviews
 from fairspec.language.declarations import Dimensions, column_bound, read_attribute, read_rank, read_score
 from fairspec.language.expressions import Metrics
 from fairspec.language.graph import GraphReader
@@ -30,7 +31,7 @@ from fairspec.language.syntax.tree import Node, ParsedFile
 from fairspec.language.tables import read_table, values_tabled
 from fairspec.model.claims import NoWorse
 from fairspec.model.conditions import columns_in
-from fairspec.model.spec import BeliefTable, Definition, Filter, Requirement, Spec
+from fairspec.model.spec import BeliefTable, Definition, ErrorTable, Filter, Requirement, Spec
 from fairspec.model.values import backticked, fold
 from fairspec.model.variables import Attribute, Indicator, Located, Score
 
@@ -61,6 +62,7 @@ class _Resolver:
         self._declare()
         spec = self.spec
         taken = {fold(each.variable): "outcome" for each in (*spec.outcomes, *spec.continuous_outcomes)}
+        taken |= {fold(each.name): "construct" for each in spec.constructs}
         taken |= {fold(each.name): "score" for each in spec.scores}
         taken |= {fold(each.variable): "decision" for each in spec.decisions}
         dimensions = Dimensions(spec.attributes, spec.strata, taken, self.errors)
@@ -74,6 +76,9 @@ class _Resolver:
         self._demand(dimensions)
         self._add(named_values=dimensions.named_values)
         self._refuse_opposite_polarity()
+        self._refuse_unfit_for_estimates()
+        if not self.failed:
+            refuse_unfit_worldviews(self.spec, self.errors)
         if self.errors.found or self.failed:
             raise SpecError(*self.errors.found)
         return self.spec
@@ -111,6 +116,8 @@ class _Resolver:
             min_coverage=self._only("min_coverage", settings.read_min_coverage),
             confidence=self._only("confidence", settings.read_confidence),
         )
+        constructs = self._each("measured", partial(read_construct, declared=self.spec, errors=self.errors))
+        self._add(constructs=self._distinct(constructs))
         listing = self.statements["missing"] + self.statements["not_missing"]
         self._add(missing=self._each(listing, partial(settings.read_missing, declared=self.spec)))
         settings.refuse_both_readings(self.spec.missing, self.errors)
@@ -126,7 +133,10 @@ class _Resolver:
         users = (statement for kind in ("require", "assume", "report") for statement in self.statements[kind])
         given = [token for statement in users for clause in statement.nodes("given") for token in clause.names]
         given_names = {fold(name_of(token)) for token in given}
-        tables = self._each("table", partial(self._table, dimensions=dimensions, given=given_names))
+        read = self._each("table", partial(self._table, dimensions=dimensions, given=given_names))
+        tables = tuple(each for each in read if isinstance(each, BeliefTable))
+        errors = tuple(each for each in read if isinstance(each, ErrorTable))
+        self._refuse_repeats(errors, lambda table: [(table.kind, table.construct.name)], "this table")
         for token in given:
             with self.errors.collecting():
                 dimensions.declare(token)
@@ -138,14 +148,15 @@ class _Resolver:
             for own in worldviews:
                 if general.span.path in self.reach[own.span.path][:-1]:
                     self.errors.add(repeated("the worldview", own.span, general.span))
-        at_random = self._distinct(
-            self._each("unknown", partial(settings.read_at_random, declared=self.spec, errors=self.errors))
+        unknowns = self._distinct(
+            self._each("unknown", partial(settings.read_unknown, declared=self.spec, errors=self.errors))
         )
-        self._refuse_repeats(at_random, lambda each: [each.outcome], "`unknown`")
+        self._refuse_repeats(unknowns, lambda each: [each.outcome], "`unknown`")
         self._add(
             tables=tables,
+            errors=errors,
             worldviews=worldviews,
-            at_random=at_random,
+            unknowns=unknowns,
             graph=self._only("causal", lambda block: GraphReader(self.spec, dimensions, self.errors).read(block)),
             waivers=self._each("allow", settings.read_waiver),
         )
@@ -237,11 +248,15 @@ class _Resolver:
 
     def _refuse_shared_names(self) -> None:
         spec = self.spec
-        declared = {(each.span, each.variable): each for each in (*spec.dividers, *spec.results, *spec.ranks)}.values()
+        declared = {
+            (each.span, each.variable): each for each in (*spec.dividers, *spec.results, *spec.ranks, *spec.constructs)
+        }.values()
         self._refuse_repeats(declared, lambda each: [fold(each.variable)], "this name")
 
-    def _table(self, statement: Node, dimensions: Dimensions, given: set[str]) -> BeliefTable:
+    def _table(self, statement: Node, dimensions: Dimensions, given: set[str]) -> BeliefTable | ErrorTable:
         table = read_table(statement, dimensions, given, self.errors)
+        if statement.first.text in ERROR_TABLES:
+            return as_errors(statement, table, self.spec, dimensions, self.errors)
         on = statement.node("on")
         if statement.first.text == "shares":
             if on:
@@ -283,10 +298,32 @@ class _Resolver:
                     error("misuse", f"counts do not say which people have `{name}`", each.span, help=advice)
                 )
 
+    def _refuse_unfit_for_estimates(self) -> None:
+        if (first := self.spec.estimated) is None:
+            return
+        others = [each for each in self.spec.attributes if each.probabilities and each is not first]
+        if others or any(each.is_counted for each in self.spec.decisions):
+            message = (
+                "a spec may have one estimated attribute" if others else "estimated groups need rows, not `counts`"
+            )
+            self.errors.add(error("misuse", message, (others or [first])[0].span))
+        for each in self.spec.measuring:
+            named = {*each.given, *chain(*each.across), *chain(*map(picked_by, each.expressions))}
+            sums = {total.quantity for expression in each.expressions for total in totals_in(expression)}
+            is_of_rows = (
+                isinstance(each, Requirement)
+                and not each.compared
+                and any(getattr(claim, "within", None) is not None for claim in each.claims)
+            )
+            if first.name in named and (is_of_rows or sums - {"mass", "score"} or getattr(each, "subjects", [])[1:]):
+                why = "probabilities give estimates of rates and of mean scores, and of nothing else"
+                message = f"this cannot be judged on `{first.name}`, whose groups are estimated"
+                self.errors.add(error("misuse", message, each.span, why=why))
+
     def _refuse_opposite_polarity(self) -> None:
         """Where there are several, only those that a statement reads together."""
         spec = self.spec
-        together = [each.subject for each in spec.measuring if any(map(names_outcome, each.expressions))]
+        together = [each.subject.recorded for each in spec.measuring if any(map(names_outcome, each.expressions))]
         for subject in spec.subjects if len(spec.subjects) == 1 else together:
             outcome, decision = subject.outcome, subject.decision
             if outcome and decision and {outcome.polarity, decision.polarity} == {"favorable", "adverse"}:

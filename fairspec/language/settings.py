@@ -10,12 +10,12 @@ from fairspec.language.declarations import Dimensions
 from fairspec.language.reading import Errors, error, name_of, number_of, refuse_blank, share_of, unknown, value_in
 from fairspec.language.syntax.tree import Node
 from fairspec.model.spec import (
-    AtRandom,
     Confidence,
     MinCoverage,
     MinGroup,
     MissingValues,
     Spec,
+    UnknownOutcomes,
     Waiver,
     Weight,
     Worldview,
@@ -60,14 +60,18 @@ def refuse_both_readings(statements: Sequence[MissingValues], errors: Errors) ->
                 errors.add(error("misuse", message, statement.span, also=also, help=advice))
 
 
-def read_at_random(statement: Node, declared: Spec, errors: Errors) -> AtRandom:
+def read_unknown(statement: Node, declared: Spec, errors: Errors) -> UnknownOutcomes:
     name, outcomes = statement.names[0], [each.variable for each in (*declared.outcomes, *declared.continuous_outcomes)]
     if not outcomes:
         failure = error("undeclared", "`unknown` needs an outcome", statement.span, help=f"add `outcome {name.text}`")
         raise errors.unless_explained("outcome", failure)
-    for outcome in outcomes:
-        if fold(name_of(name)) == fold(outcome):
-            return AtRandom(statement.span, outcome)
+    ends = [share_of(each, "a share") for each in statement.nodes("number")]
+    if ends and ends[0] > ends[-1]:
+        raise error("out-of-range", "a range runs from its lower end to its higher", statement.span)
+    for outcome in (each for each in outcomes if fold(each) == fold(name_of(name))):
+        if ends and outcome not in (each.name for each in declared.outcomes):
+            raise error("misuse", f"a share needs a yes-or-no outcome, and `{outcome}` is not one", statement.span)
+        return UnknownOutcomes(statement.span, outcome, (ends[0], ends[-1]) if ends else None)
     raise unknown("outcome", name_of(name), name.span, map(backticked, dict.fromkeys(outcomes)))
 
 

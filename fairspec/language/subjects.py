@@ -38,7 +38,7 @@ class Subjects:
     def of(self, needs: Set[str], on: Node | None, span: Span) -> list[Subject]:
         """Without `on`, each decision or score that it can be about."""
         named = [each for chosen in (on.nodes() if on else ()) for each in self.chosen(chosen)]
-        outcomes = [each for each in self._outcomes if each in named]
+        outcomes = [each for each in (*self._outcomes, *self._spec.constructs) if each in named]
         subjects = []
         for treatment in self._treatments_for(needs, [each for each in named if each not in outcomes], span):
             if outcomes or not needs.isdisjoint(("outcome", "continuous outcome")):
@@ -86,7 +86,7 @@ class Subjects:
         return Subject(new.outcome, new.continuous_outcome, self._score_of(alike[0]) or new.score, alike[0])
 
     def _named(self, name: Token) -> list[Declared]:
-        declared = [*self._spec.results, *self._spec.ranks]
+        declared = [*self._spec.results, *self._spec.ranks, *self._spec.constructs]
         if found := [each for each in declared if fold(each.variable) == fold(name_of(name))]:
             return found
         known = dict.fromkeys(backticked(each.variable) for each in declared)
@@ -152,7 +152,7 @@ class Subjects:
             fitting = self._spec.continuous_outcomes
         elif "outcome" in needs:
             fitting = self._spec.outcomes
-        if wrong := [each for each in named if each not in fitting]:
+        if wrong := [each for each in named if (getattr(each, "measure", None) or each) not in fitting]:
             kind = "a continuous" if "continuous outcome" in needs else "a yes-or-no"
             raise error("misuse", f"this needs {kind} outcome, and `{wrong[0].variable}` is not one", span)
         if not named and len(variables := list(dict.fromkeys(each.variable for each in fitting))) > 1:

@@ -52,7 +52,7 @@ def read_table(statement: Node, dimensions: Dimensions, given: set[str], errors:
     errors_before = len(errors.found)
     for node in statement.nodes("entry"):
         with errors.collecting():
-            entry = _entry(node, names, dimensions, is_shares)
+            entry = _entry(node, names, dimensions, statement.first.text)
             if entry.scope in entries:
                 raise repeated("this group", node.span, entries[entry.scope].span)
             entries[entry.scope] = entry
@@ -78,12 +78,15 @@ def _refuse_mistyped_attribute(table: Node, name: str, dimensions: Dimensions, g
         raise errors.unless_explained("protected", failure)
 
 
-def _entry(node: Node, names: tuple[str, ...], dimensions: Dimensions, is_shares: bool) -> Entry:
+def _entry(node: Node, names: tuple[str, ...], dimensions: Dimensions, kind: str) -> Entry:
     keys = node.nodes("value")
     if len(keys) != len(names):
         raise error("misuse", f"each entry of this table names a value of {code_listing(names)}", node.span)
     values = [dimensions.value(name, value_in(k), k.span, in_table=True) for name, k in zip(names, keys, strict=True)]
-    ends = [number_of(end) if is_shares else share_of(end, "a base rate") for end in node.nodes("number")]
+    ends = [
+        number_of(end) if kind == "shares" else share_of(end, "a base rate" if kind == "base_rates" else "a share")
+        for end in node.nodes("number")
+    ]
     if ends[0] < 0:
         raise error("out-of-range", "a share cannot be negative", node.span)
     if ends[0] > ends[-1]:

@@ -27,7 +27,7 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 _BYTE_ORDER_MARK = "\ufeff"
 
 DATA = ("protected", "stratum", "outcome", "score", "rank", "decision")
-TABLES = ("base_rates", "shares")
+TABLES = ("base_rates", "shares", "missed", "spurious")
 ENTRY_STARTS = ("{", ",", "\n")
 
 
@@ -175,7 +175,7 @@ def _is_value(token: Token) -> bool:
 
 def _stated(tokens: list[Token]) -> Iterator[Declaration]:
     keyword, whole = tokens[0].text, tokens[0].span.to(tokens[-1].span)
-    if keyword in (*DATA, "metric") and len(tokens) > 1 and is_name(tokens[1]):
+    if keyword in (*DATA, "construct", "metric") and len(tokens) > 1 and is_name(tokens[1]):
         yield Declaration(keyword, tokens[1], whole)
         for previous, token in pairwise(tokens):
             if previous.text in ENTRY_STARTS and _is_value(token) and _lists_groups(tokens):

@@ -204,14 +204,14 @@ def _names(ahead: Lookahead, outline: Outline) -> list[Word]:
     if previous in ("among", "than"):
         return _declared(outline, "decision")
     if clause == "on":
-        return _declared(outline, "decision", "score", "rank", "outcome")
+        return _declared(outline, "decision", "score", "rank", "outcome", "construct")
     if clause == "across":
         return _declared(outline, "protected")
     if statement == "allow":
         return _built_in("rule", WAIVABLE)
     if statement == "worldview":
         return _built_in("worldview", ["wae"] if previous == "+" else MEASUREMENTS)
-    if statement == "unknown":
+    if statement == "unknown" or (statement, previous) == ("construct", "by"):
         return _declared(outline, "outcome")
     if statement in DATA and len(before) == 1:
         # An importer repeats a declaration to bind it.

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import chain
 from typing import Any, Literal
 
-from fairspec.catalog.events import OUTCOME, Scope
+from fairspec.catalog.events import NO, OUTCOME, YES, Event, Scope
 from fairspec.catalog.expression import Expression, Named
 from fairspec.diagnostics import Record, Span
 from fairspec.model.claims import Bound, Claim, GroupClaim, NoWorse, Parity
@@ -67,10 +67,11 @@ class MinCoverage(Located):
 
 
 @dataclass(frozen=True)
-class AtRandom(Located):
-    """People with no outcome are like those with one who share their groups and their decision."""
+class UnknownOutcomes(Located):
+    """Of those with no outcome, in each group and decision: the `share` that have it. With none, they are like the rest."""
 
     outcome: str
+    share: tuple[Fraction, Fraction] | None = None
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,28 @@ class BeliefTable(Located):
     @property
     def kind(self) -> Literal["base_rates", "shares"]:
         return "base_rates" if self.outcome else "shares"
+
+
+@dataclass(frozen=True)
+class ErrorTable(Located):
+    """How an outcome departs from the `construct` that it measures, in each group.
+
+    `missed` is a share of those with the construct, who lack the outcome. `spurious` is a share of those with the
+    outcome, who lack the construct.
+    """
+
+    kind: Literal["missed", "spurious"]
+    construct: Indicator
+    dimensions: Grouping
+    entries: tuple[Entry, ...]
+
+    @property
+    def events(self) -> tuple[Event, Event]:
+        """Its figures are the people in the first, as a share of those in the second."""
+        assert self.construct.measure is not None
+        names = self.construct.name, self.construct.measure.name
+        having, lacking = names if self.kind == "missed" else names[::-1]
+        return Event({having: YES, lacking: NO}), Event({having: YES})
 
 
 @dataclass(frozen=True)
@@ -230,6 +253,7 @@ class Spec(Record):
     strata: tuple[Attribute, ...] = ()
     outcomes: tuple[Indicator, ...] = ()
     continuous_outcomes: tuple[ContinuousOutcome, ...] = ()
+    constructs: tuple[Indicator, ...] = ()
     scores: tuple[Score, ...] = ()
     ranks: tuple[Score, ...] = ()
     decisions: tuple[Indicator, ...] = ()
@@ -241,8 +265,9 @@ class Spec(Record):
     min_group: MinGroup | None = None
     min_coverage: MinCoverage | None = None
     confidence: Confidence | None = None
-    at_random: tuple[AtRandom, ...] = ()
+    unknowns: tuple[UnknownOutcomes, ...] = ()
     tables: tuple[BeliefTable, ...] = ()
+    errors: tuple[ErrorTable, ...] = ()
     assumptions: tuple[Requirement, ...] = ()
     worldviews: tuple[Worldview, ...] = ()
     graph: Graph | None = None
@@ -260,6 +285,15 @@ class Spec(Record):
     @property
     def indicators(self) -> tuple[Indicator, ...]:
         return *self.outcomes, *self.decisions
+
+    @property
+    def truths(self) -> tuple[Indicator, ...]:
+        """What a decision can be right or wrong about."""
+        return *self.outcomes, *self.constructs
+
+    @property
+    def estimated(self) -> Attribute | None:
+        return next((each for each in self.attributes if each.probabilities), None)
 
     @property
     def results(self) -> tuple[Declared, ...]:
@@ -299,7 +333,7 @@ class Spec(Record):
             chosen += [subject.score] if len(self.scores) > 1 else []
         is_paired = subject.outcome and subject.outcome.class_of and subject.decision and subject.decision.class_of
         declared = {each.variable if is_paired else each.name for each in (*self.outcomes, *self.continuous_outcomes)}
-        return (*chosen, outcome) if outcome and len(declared) > 1 else tuple(chosen)
+        return (*chosen, outcome) if outcome and (len(declared) > 1 or subject.construct) else tuple(chosen)
 
     def on(self, subject: Subject) -> tuple[str, ...]:
         """How reports name a subject."""
@@ -424,10 +458,13 @@ class Spec(Record):
         """The one that is about an outcome's base rates, or else about everyone."""
         return next(each for each in self.subjects if outcome in (None, each.roles.get(OUTCOME)) and not each.among)
 
+    def unknown_of(self, subject: Subject) -> UnknownOutcomes | None:
+        outcome = subject.recorded.outcome or subject.continuous_outcome
+        return next((each for each in self.unknowns if outcome and each.outcome == outcome.variable), None)
+
     def is_at_random(self, subject: Subject) -> bool:
         """Whether people with no outcome are believed to be like the rest."""
-        outcome = subject.outcome or subject.continuous_outcome
-        return any(outcome and each.outcome == outcome.variable for each in self.at_random)
+        return (belief := self.unknown_of(subject)) is not None and belief.share is None
 
     def segments(self, score: Score, bins: tuple[Bin, ...]) -> tuple[Bin, ...]:
         """The score's range, cut at the edges of `bins` and wherever any condition in the spec may change."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -87,6 +87,8 @@ class Attribute(Declared):
     groups: tuple[Group, ...]
     reference: str | None
     period: str | None = None
+    probabilities: tuple[str, ...] = ()
+    """Where groups are estimated: the column that holds each one's probability."""
 
     @property
     def conditions(self) -> list[Condition]:
@@ -95,7 +97,8 @@ class Attribute(Declared):
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([self.column, *(column for each in self.conditions for column in columns_in(each))]))
+        others = (column for each in self.conditions for column in columns_in(each))
+        return list(dict.fromkeys([self.column, *self.probabilities, *others]))
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ class Indicator(Declared):
     """The name that was declared, and the class."""
     is_counted: bool = False
     """Whether its column holds how many of a row's people have a yes."""
+    measure: Indicator | None = None
+    """For a construct, which no data holds: the outcome that is recorded in its place."""
 
     @cached_property
     def condition(self) -> Condition:
@@ -221,6 +226,15 @@ class Subject:
         """The name of the variable in each role."""
         players = {OUTCOME: self.outcome or self.continuous_outcome, DECISION: self.decision, BASELINE: self.baseline}
         return {role: player.name for role, player in players.items() if player}
+
+    @property
+    def construct(self) -> Indicator | None:
+        return self.outcome if self.outcome and self.outcome.measure else None
+
+    @cached_property
+    def recorded(self) -> Subject:
+        """With the outcome in place of the construct that it measures."""
+        return replace(self, outcome=self.construct.measure) if self.construct else self
 
     @property
     def bins(self) -> tuple[Bin, ...]:

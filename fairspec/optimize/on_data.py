@@ -43,8 +43,14 @@ def frontier_on_data(question: Question, data: object, options: ReadOptions, tim
                 "misuse", message, subject.decision.span, help="leave the data out to see the limit for any predictor"
             )
         )
+    if subject.construct or spec.estimated:
+        message = "thresholds cannot be chosen for a construct or for estimated groups, which no row records"
+        raise SpecError(
+            diagnose("misuse", message, path=spec.path, help="leave the data out to see the limit for any predictor")
+        )
     if subject.score is None:
-        advice = "add `score COLUMN`, or leave the data out to see the limit for any predictor"
+        way = "write the decision as a condition on its score" if spec.scores else "add `score COLUMN`"
+        advice = f"{way}, or leave the data out to see the limit for any predictor"
         raise SpecError(diagnose("undeclared", "thresholds need a score", path=spec.path, help=advice))
     skipped = [statement(each, reason) for each in spec.requirements if (reason := _why_apart(each, subject))]
     tried = [each for each in spec.requirements if not _why_apart(each, subject)]

@@ -28,7 +28,7 @@ def check_document(report: FileReport, with_witness: bool = True) -> Document:
         verdict,
         preamble=[Diagnostics(report.diagnostics)],
         headline=[f"{report.path}: ", verdict, _remarks(report)],
-        summary=not_tested(report),
+        summary=[*proofs(report), *not_tested(report)],
         body=witness(report, TERSE) if with_witness else [],
     )
 
@@ -47,6 +47,14 @@ def _remarks(report: FileReport) -> str:
     if report.skipped:
         remarks.append(f"{len(report.skipped)} skipped")
     return f" ({', '.join(remarks)})" if remarks else ""
+
+
+def proofs(report: FileReport) -> list[Block]:
+    lines = [
+        f"{'proved' if each.is_proved else 'not proved, though no exception was found'}: {each.claim}"
+        for each in report.proofs
+    ]
+    return [Section("What else holds", [Items([message(line) for line in lines], is_indented=True)])] if lines else []
 
 
 def not_tested(report: FileReport) -> list[Block]:

@@ -3,7 +3,7 @@
 from fairspec.checker.report import FileReport
 from fairspec.diagnostics.wording import counted
 from fairspec.model.spec import Spec
-from fairspec.report.checking import not_tested, witness
+from fairspec.report.checking import not_tested, proofs, witness
 from fairspec.report.document import Badge, Block, Card, Diagnostics, Document, Paragraph, Section
 from fairspec.report.pages import SpecFacts, failure_page, frontier_section, introduce, provenance, spec_sections
 from fairspec.report.wording import PLAIN
@@ -39,7 +39,7 @@ def check_page(report: FileReport, facts: SpecFacts | None, strict: bool) -> Doc
         body.append(Section("Findings", [Diagnostics(report.diagnostics)]))
     body += witness(report, PLAIN)
     if facts:
-        body += [*frontier_section(facts.frontier), *not_tested(report), *spec_sections(facts)]
+        body += [*frontier_section(facts.frontier), *proofs(report), *not_tested(report), *spec_sections(facts)]
     body.append(provenance(facts.spec if facts else None))
 
     verdict, meaning = _verdict(report, strict)

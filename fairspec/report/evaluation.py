@@ -256,4 +256,6 @@ def _cells(figure: Figure, name: str, wording: Wording) -> tuple[Text, Text, Tex
         return f"{wording.figure(figure.least, name, 3)} to {wording.figure(figure.most, name, 3)}", chance, ""
     if figure.value is None:
         return "undefined", "", ""
+    if figure.least not in (None, figure.value):
+        return wording.figure(figure.least, name), chance, ""
     return wording.figure(figure.value, name), chance, "" if figure.ratio is None else decimal(figure.ratio, 3)

@@ -1,16 +1,17 @@
 """The page for one dataset: the sections of its report, with a card and plots for each requirement."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from fairspec.catalog.expression import named_metrics
 from fairspec.diagnostics.wording import counted
-from fairspec.evaluator.evidence import FEWEST_PEOPLE, CalibrationCurve
+from fairspec.evaluator.evidence import FEWEST_PEOPLE, CalibrationCurve, ErrorCurve
 from fairspec.evaluator.report import Comparison, EvalReport, GroupFigures, RequirementResult
 from fairspec.model.spec import Requirement, Spec
+from fairspec.report.beliefs import whose_errors
 from fairspec.report.document import (
     Block,
     Card,
@@ -27,8 +28,8 @@ from fairspec.report.document import (
 )
 from fairspec.report.evaluation import data_sections, overview, untested, verdict_of
 from fairspec.report.pages import SpecFacts, frontier_section, introduce, provenance, spec_sections
-from fairspec.report.plots import DRAWABLE, Dot, calibration_plot, group_plot, inline_svg, limit_plot
-from fairspec.report.requirements import breakdown, findings, in_words, scale_of
+from fairspec.report.plots import DRAWABLE, Dot, calibration_plot, error_plot, group_plot, inline_svg, limit_plot
+from fairspec.report.requirements import UNKNOWNS, breakdown, findings, in_words, scale_of
 from fairspec.report.wording import MOST_ON_A_PAGE, PLAIN, WORST_FIRST, describe_metric, is_rate
 
 _MOST_PLOTTED = 12
@@ -43,6 +44,8 @@ class DataFacts(NamedTuple):
     curves: Sequence[CalibrationCurve]
     group_count: int
     score_is_probability: bool
+    errors: Mapping[tuple[str, int, tuple[str, ...]], Sequence[ErrorCurve]]
+    """By the path, line and `on` of each result."""
     file_hashes: dict[str, str]
     counts_hash: str
 
@@ -51,7 +54,7 @@ def evaluation_page(report: EvalReport, facts: SpecFacts, data: DataFacts) -> Do
     spec = facts.spec
     judged = list(zip(spec.lines(spec.requirements), report.requirements, strict=True))
     judged.sort(key=lambda pair: WORST_FIRST.index(pair[1].verdict))
-    cards = [_card(*pair, spec, report, with_plots=at < _MOST_PLOTTED) for at, pair in enumerate(judged)]
+    cards = [_card(*pair, spec, report, data, with_plots=at < _MOST_PLOTTED) for at, pair in enumerate(judged)]
     verdicts = []
     for card, (_, result) in zip(cards, judged, strict=True):
         doubt = aside(" (could\N{NBSP}be\N{NBSP}chance)") if _could_be_chance(result) else ""
@@ -110,7 +113,14 @@ def _could_be_chance(result: RequirementResult) -> bool:
     return result.noisy and result.verdict != "inconclusive"
 
 
-def _card(line: list[Requirement], result: RequirementResult, spec: Spec, report: EvalReport, with_plots: bool) -> Card:
+def _card(
+    line: list[Requirement],
+    result: RequirementResult,
+    spec: Spec,
+    report: EvalReport,
+    data: DataFacts,
+    with_plots: bool,
+) -> Card:
     title, words = introduce(replace(line[0], written=result.text, unsaid=()), spec)
     title = f"{title}, on {', '.join(result.on)}" if result.on else title
     words += [*findings(result, PLAIN), *breakdown(result, PLAIN)]
@@ -121,6 +131,8 @@ def _card(line: list[Requirement], result: RequirementResult, spec: Spec, report
         on = _lead(result).on or spec.on(line[0].subject)
         groups = list(_group_plots(line[0], result, [each for each in report.groups if each.on == on]))
         words = [Columns([Section("", words), limit], "pair"), Columns(groups, "groups")]
+    if with_plots and (curves := data.errors.get((result.path, result.line, result.on))):
+        words.append(Columns([_error_plot(each, result) for each in curves], "groups"))
     return Card(title, words, PLAIN.verdict(result.verdict))
 
 
@@ -135,11 +147,25 @@ def _limit_plot(result: RequirementResult) -> Plot | None:
     factor = 100 if scale.is_percentage else 1
     draw = partial(limit_plot, dot, limit, must_be, scale.demand, factor, from_zero=result.measure == "gap")
     low, high = ("no limit" if end is None else scale.say(end) for end in (result.low, result.high))
-    unknown = " and the missing outcomes" if result.least != result.most else ""
+    unknown = f" and {UNKNOWNS[result.over].noun}" if result.least != result.most else ""
     caption = f"Allowing for chance{unknown}, it is between {low} and {high}. The hatched area fails."
     titles = {"gap": "The widest gap", "ratio": "The lowest ratio", "value": "The worst figure"}
     title = titles.get(result.measure, "How much worse it is")
     return Plot(inline_svg(draw, in_words(_lead(result))), f"{title}, against the limit", caption)
+
+
+def _error_plot(curve: ErrorCurve, result: RequirementResult) -> Plot:
+    assert result.believed is not None
+    whom, what = (each.replace("`", "") for each in whose_errors(curve.belief, result.believed))
+    title, scale = f"{describe_metric(curve.metric or 'The figure').title}, as more {whom} {what}", scale_of(result)
+    draw = partial(error_plot, curve, 100 if scale.is_percentage else 1, result.measure or "value")
+    caption = (
+        "The band is the least and the most that it can be at each level of error, and does not allow for chance. "
+        "The bar along the bottom is what the spec believes."
+    )
+    if curve.tipping is not None:
+        caption += f" The verdict changes at {curve.tipping:.1%}."
+    return Plot(inline_svg(draw, f"{title}. {caption}"), title, caption)
 
 
 def _lead(result: RequirementResult) -> Comparison:

@@ -16,6 +16,7 @@ _LEFT_OUT_OF = {
     "intersections": "counted for everyone, but in no intersection",
     "outcomes": "not in the figures on known outcomes",
     "scores": "not in the figures that need a score",
+    "ranks": "not shown, so their exposure is 0",
 }
 
 

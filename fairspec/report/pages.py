@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fairspec.catalog.criteria import CRITERIA
 from fairspec.diagnostics import Diagnostic, Span
-from fairspec.model.spec import BeliefTable, Requirement, Spec, Worldview
+from fairspec.model.spec import BeliefTable, ErrorTable, Requirement, Spec, Worldview
 from fairspec.model.variables import Located
 from fairspec.optimize.report import TradeoffReport
 from fairspec.report.document import (
@@ -139,6 +139,7 @@ def _beliefs(spec: Spec) -> Iterator[Block]:
     for waiver in spec.waivers:
         yield Paragraph(["It waives findings of the kind ", code(waiver.rule), f" because “{waiver.because}”."])
     yield from map(_belief_table, spec.tables)
+    yield from map(_belief_table, spec.errors)
 
 
 def _worldview(worldview: Worldview) -> Paragraph:
@@ -153,7 +154,7 @@ def _worldview(worldview: Worldview) -> Paragraph:
     return Paragraph([*words, "No data can settle this."])
 
 
-def _belief_table(table: BeliefTable) -> Table:
+def _belief_table(table: BeliefTable | ErrorTable) -> Table:
     entries, note, half = list(table.entries), "", MOST_ON_A_PAGE // 2
     if len(entries) > MOST_ON_A_PAGE:
         entries.sort(key=lambda each: each.low + each.high)
@@ -163,7 +164,12 @@ def _belief_table(table: BeliefTable) -> Table:
     for entry in entries:
         ends = (plain_number(float(end), is_percentage=True) for end in sorted({entry.low, entry.high}))
         rows.append([PLAIN.group(dict(entry.scope)), " to ".join(ends)])
-    titles = {"base_rates": "Share of each group who have the outcome", "shares": "Each group's share of everyone"}
+    titles = {
+        "base_rates": "Share of each group who have the outcome",
+        "shares": "Each group's share of everyone",
+        "missed": "Of those who have the construct, the share who lack the outcome",
+        "spurious": "Of those who have the outcome, the share who lack the construct",
+    }
     return Table([", ".join(table.dimensions), "Believed"], rows, titles[table.kind], note)
 
 
@@ -172,6 +178,7 @@ def _terms(spec: Spec) -> Definitions:
         *(("Groups", each) for each in spec.attributes),
         *(("Strata", each) for each in spec.strata),
         *(("Outcome", each) for each in (*spec.outcomes, *spec.continuous_outcomes)),
+        *(("What the outcome stands for", each) for each in spec.constructs),
         *(("Score", each) for each in spec.scores),
         *(("Rank", each) for each in spec.ranks),
         *(("Decision", each) for each in spec.decisions),
@@ -180,7 +187,7 @@ def _terms(spec: Spec) -> Definitions:
         ("Weight of a row", spec.weight),
         ("Smallest group judged", spec.min_group),
         ("Least share of people compared", spec.min_coverage),
-        *(("Outcomes that nobody knows", each) for each in spec.at_random),
+        *(("Outcomes that nobody knows", each) for each in spec.unknowns),
     ]
     lines = dict.fromkeys((name, statement.span) for name, statement in statements if statement)
     terms = [(name, [code(_quoted(span))]) for name, span in lines]

@@ -24,7 +24,7 @@ from fairspec.report.graph import UNFAIR_COLOUR, Picture
 from fairspec.report.terminal import plain
 
 if TYPE_CHECKING:
-    from fairspec.evaluator.evidence import CalibrationCurve
+    from fairspec.evaluator.evidence import CalibrationCurve, ErrorCurve
 
 DRAWABLE = 1e100
 """A larger figure would overflow an axis."""
@@ -290,6 +290,40 @@ def frontier_picture(report: TradeoffReport, kind: str) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(picture, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
     return picture.getvalue()
+
+
+def error_plot(curve: "ErrorCurve", factor: int, measure: str) -> Figure:
+    figure = Figure(figsize=(WIDTH, 3.2), layout="constrained")
+    axes = figure.add_subplot()
+    errors = [100 * each[0] for each in curve.points]
+    least, most = ([factor * each[side] for each in curve.points] for side in (1, 2))
+    axes.fill_between(errors, least, most, facecolor=FAINT, edgecolor=INK, linewidth=1.2)
+    axes.axhline(factor * curve.limit, color=RED, linestyle="--", linewidth=1.2)
+    on_right, on_top = axes.get_yaxis_transform(), axes.get_xaxis_transform()
+    axes.text(0.99, factor * curve.limit, "limit", transform=on_right, color=RED, ha="right", va="bottom")
+    axes.plot(
+        [100 * end for end in curve.declared],
+        [0, 0],
+        transform=on_top,
+        color=INK,
+        linewidth=6,
+        marker="|",
+        clip_on=False,
+        solid_capstyle="butt",
+    )
+    if curve.tipping is not None:
+        axes.axvline(100 * curve.tipping, color=INK, linestyle=":", linewidth=1.2)
+        axes.text(100 * curve.tipping, 1.02, f"tips at {curve.tipping:.1%}", transform=on_top, ha="center")
+    axes.set_xlabel("assumed error" if curve.belief.belief != "unknown" else "assumed share")
+    axes.set_ylabel(
+        f"{measure}, in points"
+        if factor == 100 and measure == "gap"
+        else f"{measure}, in %"
+        if factor == 100
+        else measure
+    )
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}%"))
+    return figure
 
 
 def frontier_plot(report: TradeoffReport) -> Figure:

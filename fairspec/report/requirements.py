@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fairspec.diagnostics.wording import listing
 from fairspec.evaluator.report import Comparison, Measurement, RequirementResult
+from fairspec.report.beliefs import beliefs
 from fairspec.report.document import Block, Items, Paragraph, Text, Verdicts, aside, message
 from fairspec.report.wording import (
     PLAIN,
@@ -22,6 +23,36 @@ _MOST_LINES = 8
 _MOST_GROUPS = 60
 _WORSE: dict[str | None, str] = {"wider gap": "gap widens by", "lower ratio": "ratio falls by"}
 _DEMANDS = {"<=": "at most", "<": "below", ">=": "at least", ">": "above", "==": "exactly"}
+
+
+class Unknown(NamedTuple):
+    """How to say what a range is over, and what the figure beside it is."""
+
+    noun: str
+    range: str
+    value: str
+    plain_value: str
+
+
+_MISSING = Unknown(
+    "the missing outcomes",
+    "whatever the missing outcomes were",
+    "on the known ones",
+    "among those whose outcome is known",
+)
+UNKNOWNS: dict[str | None, Unknown] = {
+    None: _MISSING,
+    "missing outcomes": _MISSING,
+    "worlds": Unknown(
+        "the errors that are believed possible", "in the worlds that fit the beliefs", "as recorded", "as recorded"
+    ),
+    "estimates": Unknown(
+        "the two estimates",
+        "by the two estimates of the groups",
+        "weighted by the probabilities",
+        "weighted by the probabilities",
+    ),
+}
 
 
 def statement_of(result: RequirementResult) -> str:
@@ -61,7 +92,7 @@ def findings(result: RequirementResult, wording: Wording) -> list[Block]:
 
 
 def breakdown(result: RequirementResult, wording: Wording) -> list[Block]:
-    """The parts of an audit of individuals, and what it assumes."""
+    """What it owes to beliefs; or the parts of an audit of individuals, and what that assumes."""
     most = wording.most(_MOST_LINES)
     parts: list[Text] = [message(part.words) for part in result.parts[:most]]
     if len(result.parts) > most:
@@ -69,7 +100,7 @@ def breakdown(result: RequirementResult, wording: Wording) -> list[Block]:
     assumptions = [
         Paragraph(message(f"assumes: {words}"), "body" if wording.is_plain else "note") for words in result.assumptions
     ]
-    return [Items(parts, is_indented=True), *assumptions]
+    return [*beliefs(result, wording), Items(parts, is_indented=True), *assumptions]
 
 
 def _worst(comparisons: tuple[Comparison, ...], most: int) -> list[Comparison]:
@@ -102,7 +133,7 @@ def _line(found: Comparison, wording: Wording, names_across: bool) -> str:
 
 
 def _is_open(found: Comparison) -> bool:
-    """Whether missing outcomes leave its figure unknown."""
+    """Whether what is unknown about the people leaves its figure unknown."""
     return found.least != found.most or found.least != found.value
 
 
@@ -123,10 +154,10 @@ def _in_figures(found: Comparison, across: str) -> Iterator[str]:
     failing = [f"({TERSE.group(group)})" if len(group) > 1 else TERSE.group(group) for group in _failing(found)]
     past = f"; past the limit: {listing(failing, most=_MOST_GROUPS)}" if failing else ""
     if _is_open(found):
-        ends = f"{decimal(found.least)} to {decimal(found.most)}"
-        yield f"{name}{across} {ends} {chance}, whatever the missing outcomes were{past}"
+        ends, unknown = f"{decimal(found.least)} to {decimal(found.most)}", UNKNOWNS[found.over]
+        yield f"{name}{across} {ends} {chance}, {unknown.range}{past}"
         if value is not None:
-            yield f"{shown}{whom} on the known ones" + ("" if is_bound else f" ({sides})")
+            yield f"{shown}{whom} {unknown.value}" + ("" if is_bound else f" ({sides})")
     elif is_bound:
         yield f"{name} {shown} {chance}{whom}{past}"
     else:
@@ -186,13 +217,13 @@ def in_words(found: Comparison) -> str:
             compared += (
                 f"before, which is {scale.say(abs(found.value or 0))} {'worse' if (found.value or 0) > 0 else 'better'}"
             )
-        among = ", among those whose outcome is known" if _is_open(found) else ""
+        among = f", {UNKNOWNS[found.over].plain_value}" if _is_open(found) else ""
         sentences = [f"{metric} is {' and '.join(sides)}{compared}{among}."]
     else:
         sentences = [f"{metric} is not known{by}."]
     if _is_open(found):
         ends = f"from {scale.say(found.least)} to {scale.say(found.most)}"
-        sentences.append(f"Whatever the missing outcomes were, {subject} is {ends}.")
+        sentences.append(f"{UNKNOWNS[found.over].range.capitalize()}, {subject} is {ends}.")
     if found.limit is not None:
         sentences.append(f"{subject.capitalize()} must be {scale.demand}.")
     if failing := _failing(found):

@@ -6,7 +6,7 @@ which can give them any mean score inside it.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from operator import add, truediv
@@ -65,7 +65,7 @@ class Layout:
         self.population, self.segments, self.budget = population, segments, budget
         self.homes: dict[Variable, Piece] = {}
         """The piece that declares each variable."""
-        self._indicators = {each.name: each for each in population.spec.indicators}
+        self._indicators = {each.name: each for each in (*population.spec.truths, *population.spec.decisions)}
         self._bins = {score.name: score.bins for score in population.spec.scores}
         self._bin_of = {
             (score, each): next(bin.name for bin in self._bins[score] if each.middle in bin)
@@ -146,14 +146,14 @@ class Layout:
                     self._known.setdefault(cells, scaled(whole, low))
 
     def _rates(self, scope: Scope) -> list[tuple[str, Interval]]:
-        rates = ((each.name, self.population.rate(scope, each.name)) for each in self.population.spec.outcomes)
+        rates = ((each.name, self.population.rate(scope, each.name)) for each in self.population.spec.truths)
         return [(outcome, rate) for outcome, rate in rates if rate]
 
     def _new_atoms(self, scope: Scope, piece: Piece, size: float) -> list[Atom]:
         """`size` is a guess at the group's."""
         atoms, population = [], self.population
         kinds = population.kinds(scope, self.segments)
-        rates = {each.name: population.likely_rate(scope, each.name) for each in population.spec.outcomes}
+        rates = {each.name: population.likely_rate(scope, each.name) for each in population.spec.truths}
         for kind, starts in zip(kinds, self._all_starts(kinds, rates, size), strict=True):
             first, *others = kind.segments or [None]
             atoms += (counted := self._spread(kind, first, starts, piece))
@@ -167,7 +167,7 @@ class Layout:
 
     def _link_systems(self, atoms: list[Atom], piece: Piece) -> None:
         """Each system counts the same people, with the same outcomes."""
-        outcomes = [each.name for each in self.population.spec.outcomes]
+        outcomes = [each.name for each in self.population.spec.truths]
         totals: dict[tuple[str | None, ...], dict[int, Linear]] = defaultdict(lambda: defaultdict(dict))
         for atom in atoms if len(self.population.systems) > 1 else ():
             totals[tuple(map(atom.kind.event.get, outcomes))][atom.kind.system].update(_mass_of([atom]))
@@ -177,7 +177,7 @@ class Layout:
     def _all_starts(self, kinds: Sequence[Kind], rates: Mapping[str, float], size: float) -> list[list[float]]:
         spec, alike = self.population.spec, Counter((kind.system, kind.event) for kind in kinds)
         starts = [self._starts(kind, rates, size / alike[kind.system, kind.event]) for kind in kinds]
-        if len(spec.outcomes) < 2 and len(spec.decisions) < 2:
+        if len(spec.truths) < 2 and len(spec.decisions) < 2:
             return starts
         # Related variables rule kinds out, so the rest are scaled up to fill the group.
         sums: dict[int, list[float]] = defaultdict(lambda: [0] * len(_PREDICTORS))
@@ -222,6 +222,12 @@ class Layout:
         indicator = self._indicators[name]
         is_reached = indicator.among is None or kind.event.get(indicator.among) == YES
         return is_reached and (indicator.class_of is None or kind.event.get(name) == YES)
+
+    def _errors_in(self, is_wanted: Callable[[Scope], bool]) -> Iterator[Constraint]:
+        for table in self.population.errors:
+            for entry in (each for each in table.entries if is_wanted(each.scope)):
+                part, whole = (self.total(Total("mass", event), entry.scope) for event in table.events)
+                yield from self._within(part, whole, entry.low, entry.high)
 
     def _within(self, part: Linear, whole: Linear, low: Fraction, high: Fraction) -> list[Constraint]:
         if low == high:
@@ -281,6 +287,7 @@ class Separate(Layout):
                 piece.rows.append(IMPOSSIBLE)
             for outcome, rate in self._rates(scope):
                 piece.rows += self._within(self.having(outcome, YES, scope), constant(1), *rate)
+            piece.rows += self._errors_in(lambda each: each == scope)
             self._learn(scope, (Fraction(1), Fraction(1)))
         return self._tables[scope]
 
@@ -292,7 +299,7 @@ class Joint(Layout):
         self, population: Population, segments: Segments, budget: Budget, related: Iterable[Iterable[str]]
     ) -> None:
         super().__init__(population, segments, budget)
-        sets = [frozenset(each) for each in (*related, *(table.dimensions for table in population.tables))]
+        sets = [frozenset(each) for each in (*related, *population.tabled)]
         used = frozenset[str]().union(*sets)
         # Equal totals join two tables only where there is one system, with at most one score.
         everything = used if len(segments) > 1 or len(population.systems) > 1 else frozenset()
@@ -316,6 +323,7 @@ class Joint(Layout):
                 if table.outcome:
                     part, whole = self.having(table.outcome, YES, entry.scope), size
                 piece.rows += self._within(part, whole, entry.low, entry.high)
+        piece.rows += self._errors_in(lambda _: True)
 
     def atoms(self, scope: Scope) -> list[Atom]:
         dimensions = dimensions_of(scope)

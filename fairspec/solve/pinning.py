@@ -22,8 +22,8 @@ def pinned(layout: Layout, groupings: Collection[Grouping], choice: Pinning) -> 
     """`None` if the beliefs leave nothing to choose."""
     population, spec = layout.population, layout.population.spec
     is_joint = isinstance(layout, Joint)
-    partition = tuple(sorted(next(iter([*groupings, *(table.dimensions for table in population.tables)]), ())))
-    outcomes = [each.name for each in spec.outcomes]
+    partition = tuple(sorted(next(iter([*groupings, *population.tabled]), ())))
+    outcomes = [each.name for each in spec.truths]
     open_ones = [
         (outcome, block)
         for outcome in ([None, *outcomes] if is_joint else outcomes)

@@ -1,7 +1,7 @@
 """What a spec's beliefs and conditions say about who there is."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fairspec.catalog.events import ANYONE, EVERYONE, NO, YES, Event, Scope, dimensions_of, projected, without_bin
 from fairspec.diagnostics import Span, SpecError, diagnose
 from fairspec.diagnostics.wording import code_listing
-from fairspec.model.spec import BeliefTable, Entry, Grouping, Spec
+from fairspec.model.spec import BeliefTable, Entry, ErrorTable, Grouping, Spec
 from fairspec.model.variables import Bin
 from fairspec.table.judge import is_large_enough
 from fairspec.table.rows import DataRow, RowFinder
@@ -65,12 +65,21 @@ def is_exact(interval: Interval | None) -> bool:
 class Population:
     """`tables` stands in for the spec's own, so that they can be reconciled, pinned or forgotten."""
 
-    def __init__(self, spec: Spec, tables: Iterable[BeliefTable], rows: RowFinder | None = None) -> None:
-        self.spec, self.tables = spec, tuple(tables)
+    def __init__(
+        self,
+        spec: Spec,
+        tables: Iterable[BeliefTable],
+        rows: RowFinder | None = None,
+        errors: Iterable[ErrorTable] | None = None,
+    ) -> None:
+        self.spec, self.tables, self.errors = spec, tuple(tables), spec.errors if errors is None else tuple(errors)
+        self.tabled = [table.dimensions for table in self.tables] + [table.dimensions for table in self.errors]
+        """The ways in which the beliefs divide people."""
         self.rows = rows or RowFinder(spec)
         self._entangled = frozenset[str]().union(*self.rows.entangled())
         self._rates = {(t.outcome, e.scope): (e.low, e.high) for t in self.tables if t.outcome for e in t.entries}
-        self._guide = next((table.outcome for table in self.tables if table.outcome), None)
+        self._rates = dict(self._rates_of_constructs()) | self._rates
+        self._guide = next((name for name, _ in self._rates), None)
         """The outcome whose base rates guide the searches."""
         self._share_tables = [table for table in self.tables if table.kind == "shares"]
         self.systems = _systems(spec, self.rows)
@@ -87,8 +96,25 @@ class Population:
         """That of the first decision or score among them."""
         return next((place for name in variables for place, own in enumerate(self.systems) if name in own), 0)
 
-    def with_tables(self, tables: Iterable[BeliefTable]) -> "Population":
-        return Population(self.spec, tables, self.rows)
+    def with_tables(self, tables: Iterable[BeliefTable], errors: Iterable[ErrorTable] | None = None) -> "Population":
+        return Population(self.spec, tables, self.rows, self.errors if errors is None else errors)
+
+    def _rates_of_constructs(self) -> Iterator[tuple[tuple[str, Scope], Interval]]:
+        """A construct's rate is its outcome's, times 1 - spurious, over 1 - missed."""
+        nothing, anything = (Fraction(0), Fraction(0)), (Fraction(0), Fraction(1))
+        for construct in self.spec.constructs:
+            declared = {each.kind for each in self.spec.errors if each.construct == construct}
+            ends = {
+                (t.kind, e.scope): (e.low, e.high) for t in self.errors if t.construct == construct for e in t.entries
+            }
+            for (outcome, scope), (low, high) in self._rates.items():
+                missed, spurious = (
+                    ends.get((kind, scope), anything) if kind in declared else nothing
+                    for kind in ("missed", "spurious")
+                )
+                if construct.measure and outcome == construct.measure.name and missed[1] < 1:
+                    least, most = low * (1 - spurious[1]) / (1 - missed[0]), high * (1 - spurious[0]) / (1 - missed[1])
+                    yield (construct.name, scope), (min(least, Fraction(1)), min(most, Fraction(1)))
 
     def scopes(self, dimensions: Iterable[str]) -> list[Scope]:
         """The combinations of these dimensions' values that anybody may have."""
@@ -207,7 +233,7 @@ class Population:
             return found
 
         kinds, spec, own = are_possible([Kind(system, ANYONE, ())]), self.spec, self.systems[system]
-        for each in (*spec.outcomes, *(each for each in spec.decisions if each.name in own)):
+        for each in (*spec.truths, *(each for each in spec.decisions if each.name in own)):
             kinds = are_possible(
                 k._replace(event=k.event.where(each.name, value)) for k in kinds for value in (YES, NO)
             )

@@ -239,7 +239,7 @@ class Session:
 
     def _partition(self, demands: Sequence[Demand]) -> tuple[str, ...] | None:
         """The one set of groups that everything is about, if there is one and their sizes do not matter."""
-        related = self._related(demands) | {tuple(sorted(table.dimensions)) for table in self.population.tables}
+        related = self._related(demands) | {tuple(sorted(each)) for each in self.population.tabled}
         if len(related) > 1 or not all(self._usage(demand).is_local for demand in demands):
             return None
         return next(iter(related), ())

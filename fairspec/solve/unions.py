@@ -20,7 +20,7 @@ from fairspec.solve.population import Population, table_of
 
 def with_unions(demand: Demand, unions: Iterable[Scope], population: Population) -> Demand:
     """`demand`, also asked of those of `unions` that are made up wholly of its own groups."""
-    if not isinstance(demand, InEach | Alike) or not _holds_for_unions(demand.claim):
+    if not isinstance(demand, InEach | Alike) or not holds_for_unions(demand.claim):
         return demand
     added = _unions_of(demand.scopes, unions, population)
     return replace(demand, scopes=demand.scopes + added) if added else demand
@@ -36,7 +36,7 @@ def without_unions(demands: Sequence[Demand], population: Population) -> list[De
     for (_, claim), own in alike.items():
         finest = max(own, key=lambda demand: len(demand.scopes[0]))
         coarser = [demand for demand in own if len(demand.scopes[0]) < len(finest.scopes[0])]
-        if coarser and _holds_for_unions(claim):
+        if coarser and holds_for_unions(claim):
             whole = set(_unions_of(finest.scopes, (scope for each in coarser for scope in each.scopes), population))
             implied.update(demand for demand in coarser if whole.issuperset(demand.scopes))
     return [demand for demand in demands if demand not in implied]
@@ -83,7 +83,7 @@ def _unions_of(parts: Sequence[Scope], unions: Iterable[Scope], population: Popu
     return tuple(union for union in candidates if union not in broken and population.is_inhabited(union))
 
 
-def _holds_for_unions(claim: GroupClaim) -> bool:
+def holds_for_unions(claim: GroupClaim) -> bool:
     expression = unnamed(claim.metric if isinstance(claim, Parity) else claim.left)
     if not (isinstance(expression, Operation) and expression.symbol == "/" and _is_sum(expression.right, ("mass",))):
         return False

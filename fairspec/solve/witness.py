@@ -50,7 +50,7 @@ class Witness:
                 systems[kind.system].append(
                     (kind.event, crowd if layout.segments else self._with_any_scores(kind, crowd))
                 )
-        return reduce(partial(_joined, [each.name for each in self.spec.outcomes]), systems)
+        return reduce(partial(_joined, [each.name for each in self.spec.truths]), systems)
 
     def figure(self, scope: Scope, outcome: str | None) -> Fraction | None:
         """What a table of beliefs would give: an outcome's base rate, or else the share."""

@@ -10,23 +10,26 @@ from fairspec.catalog.expression import Amount
 from fairspec.model.claims import Bound
 from fairspec.solve.budget import Budget
 from fairspec.solve.encoding import in_band
-from fairspec.solve.problem import Piece, Problem, Product, relation
+from fairspec.solve.problem import Piece, Problem, Product, Solution, relation
 from fairspec.solve.search import search
 from fairspec.table.judge import Finding
 from fairspec.table.linear import ONE, Linear, Quotient, Variable, added, constant, scaled
+from fairspec.table.polytope import Row
 
 Asked = tuple[Finding, Mapping[Scope, Quotient]]
 """A comparison, with its groups' figures as quotients of counts."""
 
 
 def some_world_meets(
-    asked: Sequence[Asked], masses: Mapping[Variable, Amount], budget: Budget, work: float
-) -> bool | None:
-    """`None` if it is not settled by the time that this much `work` has been spent in all.
+    asked: Sequence[Asked], masses: Mapping[Variable, Amount], budget: Budget, work: float, rows: Sequence[Row] = ()
+) -> list[Fraction] | None:
+    """The anchor of each comparison's band in such a world, or none if there is no such world.
 
-    `masses` has the most that each variable of the quotients can be.
+    It is `None` if that is not settled by the time that this much `work` has been spent in all. `masses` has the most
+    that each variable can be, and `rows` are the beliefs.
     """
     forms = [form for _, quotients in asked for quotient in quotients.values() for form in quotient]
+    forms += [form for form, _ in rows]
     # Cells that every figure reads alike are one variable: the share of their people who have the outcome.
     roles: dict[Variable, list[tuple[int, Amount]]] = defaultdict(list)
     for place, form in enumerate(forms):
@@ -47,12 +50,16 @@ def some_world_meets(
                 total = added(total, {variables[tuple(roles[each])]: weight * masses[each]})
         return scaled(total, 1 / Fraction(unit))
 
-    pieces = [people]
-    for finding, quotients in asked:
-        claim, anchor = finding.claim, Variable(next(numbers))
+    for form, is_exact in rows:
+        unit = max((abs(Fraction(weight * masses.get(each, 1))) for each, weight in form.items()), default=1)
+        people.rows.append(relation(linear(form, unit or 1), "==" if is_exact else ">=", {}))
+    pieces, anchors = [people], [Variable(next(numbers)) for _ in asked]
+    for (finding, quotients), anchor in zip(asked, anchors, strict=True):
+        claim = finding.claim
         band = Piece(variables=[] if isinstance(claim, Bound) else [anchor], uses=[people])
         for scope, quotient in quotients.items():
-            top, bottom = (linear(form, abs(Fraction(quotient.bottom.get(ONE, 0))) or 1) for form in quotient)
+            size = sum(abs(Fraction(weight * masses.get(each, 1))) for each, weight in quotient.bottom.items())
+            top, bottom = (linear(form, abs(Fraction(quotient.bottom.get(ONE, 0))) or size or 1) for form in quotient)
             if isinstance(claim, Bound):
                 band.rows.append(relation(top, claim.symbol, {}))
                 continue
@@ -65,5 +72,7 @@ def some_world_meets(
         while budget.spent < work:
             next(searching)
     except StopIteration as stop:
-        return None if stop.value is None else stop.value != "unsat"
+        if isinstance(stop.value, Solution):
+            return [stop.value.values.get(each, Fraction(0)) for each in anchors]
+        return None if stop.value is None else []
     return None

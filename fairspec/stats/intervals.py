@@ -1,26 +1,26 @@
 """The intervals of one dataset: for a figure by itself, and for all that one requirement compares."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, partial
 from heapq import nlargest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from fairspec.catalog.events import NO, OUTCOME, YES, Cell, Event, Scope
-from fairspec.catalog.expression import COMPARISONS, Amount, Expression, Number, Quantity, scopes_read, unnamed
-from fairspec.catalog.metrics import REJECTED, SELECTED, N
+from fairspec.catalog.events import Event, Scope
+from fairspec.catalog.expression import COMPARISONS, Expression, Number, scopes_read, unnamed
+from fairspec.catalog.metrics import METRICS, RATE, REJECTED, SELECTED, N
 from fairspec.model.claims import Bound, Parity
 from fairspec.stats.estimate import Coarse, Estimate, minus, over
 from fairspec.stats.formulas import Method, method_for, reads_other_groups
+from fairspec.stats.means import normal_above
 from fairspec.stats.sampling import Sampling
 from fairspec.stats.significance import Significance, significance
-from fairspec.table.counted import CountedTable, scaled
+from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Finding
 from fairspec.table.table import CellTable, approximate
 from fairspec.table.worlds import End, Worlds
 
-Key = TypeVar("Key")
 DEFAULT_LEVEL = Fraction(95, 100)
 
 Limits = tuple[float, float]
@@ -45,8 +45,8 @@ class Support(NamedTuple):
 
 
 class Intervals:
-    def __init__(self, table: CountedTable) -> None:
-        self.table, self.sampling, self.worlds = table, Sampling(table), Worlds(table)
+    def __init__(self, table: CountedTable, worlds: Worlds | None = None) -> None:
+        self.table, self.sampling, self.worlds = table, Sampling(table), worlds or Worlds(table)
         self.level = table.spec.confidence.level if table.spec.confidence else DEFAULT_LEVEL
         self.method, self._ends = cache(self._method), cache(self._ends_of)
 
@@ -64,37 +64,27 @@ class Intervals:
         """Estimates in the world where the figure is least, and in that where it is most."""
         on = cache(lambda table: method_for(expression, Sampling(table)))
         in_world = cache(lambda scope, side: self._in_world(expression, scope, side))
-        is_open = self.worlds.are_open(expression)
+        is_open, metric = self.worlds.are_open(expression), METRICS.get(getattr(expression, "name", ""))
+        extent = (0, 1) if metric and metric.range == RATE and self.table.subject.construct else None
 
         def ends(scope: Scope, tail: float) -> tuple[Estimate, Estimate]:
             found = self.worlds.range(expression, scope) if is_open else None
             if found is None:
                 only = on(self.table.view(expression, scope))(scope, tail)
                 return only, only
-            least, most = (_moved(in_world(scope, side)(scope, tail), end) for side, end in enumerate(found[:2]))
-            return least, most
+            least, most = (_moved(in_world(scope, side)(scope, tail), end, tail) for side, end in enumerate(found[:2]))
+            return (least, most) if extent is None else (least.within(*extent), most.within(*extent))
 
         return ends
 
     def _in_world(self, expression: Expression, scope: Scope, side: int) -> Method:
-        table, found = self.table.view(expression, scope), self.worlds.range(expression, scope)
+        table, found = self.worlds.view(expression, scope), self.worlds.range(expression, scope)
         assert found is not None
         world = (found.most if side else found.least).world
-        cells: dict[Cell, dict[Quantity, Amount]] = {}
-        moments: dict[Cell, dict[tuple[Quantity, Quantity], Amount]] = {}
         scopes = scopes_read(expression, scope)
         scopes += [table.spec.reference_of(each) for each in scopes if reads_other_groups(expression)]
-        for cell in dict.fromkeys(cell for each in scopes for cell in table.members(each)):
-            share = world.get(cell, 0)
-            parts = (
-                {cell: 1}
-                if cell.get(OUTCOME)
-                else {cell.where(OUTCOME, YES): share, cell.where(OUTCOME, NO): 1 - share}
-            )
-            for into, part in parts.items():
-                cells[into] = _plus(cells.get(into, {}), scaled(table.cells[cell], part))
-                moments[into] = _plus(moments.get(into, {}), scaled(table.moments[cell], part))
-        return method_for(expression, Sampling(table.part(cells, moments)))
+        cells = dict.fromkeys(cell for each in scopes for cell in table.members(each))
+        return method_for(expression, Sampling(self.worlds.realised(table, world, cells)))
 
     def tail(self, count: int = 1) -> float:
         """The chance of missing on each side, for each of `count` intervals that must all hold (Bonferroni)."""
@@ -125,13 +115,22 @@ class Intervals:
         low, high = -math.inf, math.inf
         if all(math.isfinite(each.value) for each in (*least, *most)):
             reference = None if finding.reference is None else scopes.index(finding.reference)
-            limits = partial(worst_pair, claim, reference=reference, independent=not reads_other_groups(claim.metric))
+            limits = partial(
+                worst_pair,
+                claim,
+                reference=reference,
+                independent=not (reads_other_groups(claim.metric) or self._share_people(claim, scopes)),
+            )
             worst = limits(least, most)
             best = limits(most, least) if finding.ends else worst
             low, high = (best[0], worst[1]) if claim.ratio is None else (worst[0], best[1])
         limit = approximate(claim.limit)
         excess = (low - limit, high - limit) if claim.ratio is None else (limit - high, limit - low)
         return Support(finding, _around(finding, low, high), excess)
+
+    def _share_people(self, claim: Parity, scopes: Sequence[Scope]) -> bool:
+        estimated = self.table.spec.estimated
+        return self.worlds.are_tied(claim.metric, scopes) or bool(estimated and estimated.name in dict(scopes[0]))
 
     def _bound(self, finding: Finding, claim: Bound, tail: float) -> Support:
         (scope,) = finding.groups
@@ -194,17 +193,16 @@ def _around(finding: Finding, low: float, high: float) -> Limits:
     return min(low, least), max(high, most)
 
 
-def _moved(estimate: Estimate, end: End) -> Estimate:
-    """A world that picks people by their score is taken, for its spread, as if it picked them at random."""
-    value = approximate(end.value)
+def _moved(estimate: Estimate, end: End, tail: float) -> Estimate:
+    """A world that picks people by their score is taken, for its spread, as if it picked them at random.
+
+    One that beliefs confine moves with the sample, and so may vary more than if it had been counted.
+    """
+    value, reach = approximate(end.value), end.deviation * normal_above(tail)
     if not math.isfinite(estimate.value):
         return Estimate(value)
     shift = 0 if math.isclose(value, estimate.value) else value - estimate.value
-    return type(estimate)(value, min(estimate.low + shift, value), max(estimate.high + shift, value))
-
-
-def _plus(sums: Mapping[Key, Amount], more: Mapping[Key, Amount]) -> dict[Key, Amount]:
-    return {key: sums.get(key, 0) + amount for key, amount in more.items()}
+    return type(estimate)(value, min(estimate.low + shift, value - reach), max(estimate.high + shift, value + reach))
 
 
 def comparisons(groups: int, has_reference: bool) -> int:

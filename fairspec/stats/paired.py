@@ -48,6 +48,9 @@ def worsening(claim: Parity, pairs: Sequence[Pair], both: CountedTable, tail: fl
     `tail` must allow for every pair of pairs, since the data picks the worst.
     """
     new, old = (_shortfalls(claim, pairs, both, role) for role in (DECISION, BASELINE))
+    if claim.only_downwards:  # No group is behind by less than nothing.
+        new[(), ()] = old[(), ()] = _Figure(0, {})
+        pairs = list(new)
     worst_new, worst_old = (max(pairs, key=lambda pair: each[pair].value) for each in (new, old))
 
     def limit(one: Pair, another: Pair, side: int) -> float:

@@ -105,7 +105,7 @@ def _causes(
                 return "alone", ""
         return ("outcome", "") if needs_outcome and OUTCOME not in cell.values else None
 
-    cells = list(table.view(expression, tuple((name, "") for name in given)).cells.items())
+    cells = list(table.view(expression, tuple((name, "") for name in (*given, *_estimated(table)))).cells.items())
     if "score" in needs(expression):
         cells += [(cell, sums) for cell, sums in table.cells.items() if BIN not in cell.values]
     for cell, sums in cells:
@@ -114,6 +114,10 @@ def _causes(
     for cell, (mass, _) in table.undecided.items():
         if is_read(cell.get(OUTCOME), cell.get(DECISION)):
             yield cell, mass, ("where", "")
+
+
+def _estimated(table: CountedTable) -> list[str]:
+    return [each.name for each in table.spec.attributes if each.probabilities]
 
 
 def _scope_of(cell: Cell, dimensions: Iterable[str]) -> Scope | None:

@@ -13,7 +13,9 @@ from fairspec.model.spec import Grouping, Requirement, Spec
 from fairspec.table.table import CellTable
 
 Verdict = Literal["pass", "fail", "inconclusive"]
-Doubt = Literal["undefined", "too few groups", "no reference group", "ratio undefined", "unknown outcomes"]
+Doubt = Literal[
+    "undefined", "too few groups", "no reference group", "ratio undefined", "unknown outcomes", "no world", "no bounds"
+]
 Figures = dict[Scope, Fraction]
 Judged = Callable[[Scope, Scope], bool]
 """Whether a group is large enough, given its stratum."""

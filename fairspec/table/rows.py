@@ -63,7 +63,8 @@ class RowFinder:
         for score in spec.scores:
             column = self._column(score.column)
             rules.append(_Rule(score.name, frozenset([column]), itemgetter(column)))
-        rules += [self._condition_rule(each.name, each.condition) for each in spec.indicators]
+        rules += [self._condition_rule(each.name, each.condition) for each in (*spec.indicators, *spec.constructs)]
+        rules += [self._condition_rule(_KEPT, rule) for each in spec.constructs for rule in _without_error(each, spec)]
         rules += [self._condition_rule(_KEPT, part) for each in spec.filters for part in _conjuncts(each.condition)]
         if not spec.waives("outside-stage"):
             rules += [self._condition_rule(_KEPT, rule) for each in spec.decisions if (rule := _in_order(each))]
@@ -141,10 +142,11 @@ class RowFinder:
 
     def _dimension_rule(self, dimension: str) -> _Rule:
         attribute = self.spec.divider(dimension)
-        column = self._column(self.spec.column_of(dimension))
+        is_estimated = bool(attribute and attribute.probabilities)
+        column = self._column(f"`{dimension}" if is_estimated else self.spec.column_of(dimension))
         if attribute and attribute.period:
             return self._period_rule(dimension, column, attribute.period)
-        if attribute and attribute.groups:
+        if attribute and attribute.groups and not is_estimated:
             tests = [InGroups(column, attribute.groups, ()), *chain(*map(tests_in, attribute.conditions))]
 
             def group(row: DataRow) -> str | None:
@@ -214,6 +216,15 @@ def _in_order(decision: Indicator) -> Condition | None:
     if decision.stage and isinstance(decision.own, Truth):
         return Logic("or", (decision.stage.condition, Logic("not", (decision.own,))))
     return None
+
+
+def _without_error(construct: Indicator, spec: Spec) -> Iterator[Condition]:
+    """A kind of error that has no table never happens."""
+    assert construct.measure is not None
+    sides = construct.condition, construct.measure.condition
+    for kind, (having, implied) in (("missed", sides), ("spurious", sides[::-1])):
+        if not any(each.kind == kind and each.construct == construct for each in spec.errors):
+            yield Logic("or", (Logic("not", (having,)), implied))
 
 
 def _as_column(top: Top) -> Truth:

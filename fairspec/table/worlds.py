@@ -7,11 +7,11 @@ ratio so far, until nobody would.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from heapq import nlargest, nsmallest
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from fairspec.catalog.events import NO, OUTCOME, YES, Cell, Scope
 from fairspec.catalog.expression import (
@@ -26,18 +26,22 @@ from fairspec.catalog.expression import (
     needs,
 )
 from fairspec.model.claims import Bound, Parity
+from fairspec.table.beliefs import World
 from fairspec.table.counted import CountedTable
 from fairspec.table.judge import Figures, Finding, Verdict, judge_parity
 from fairspec.table.linear import ONE, Linear, Quotient, Variable, added, combined, constant, scaled, value_at
 from fairspec.table.table import UndefinedError, square_root
 
-World = dict[Cell, Fraction]
-"""The share of each cell with no outcome that has it. A cell that makes no difference is left out."""
+Key = TypeVar("Key")
+Point = dict[Variable, Amount]
 
 
 class End(NamedTuple):
+    """A cell that makes no difference is left out of its `world`. Under beliefs, it has a standard error."""
+
     value: Fraction
     world: World
+    deviation: float = 0
 
 
 class Range(NamedTuple):
@@ -55,10 +59,14 @@ class Worlds:
         self.table = table
         self._ranges: dict[tuple[int, Scope], tuple[Expression, Range | None]] = {}
         self._unbounded: dict[Expression, None] = {}
-        self._variables = _Variables()
+        self._variables = Variables()
 
     def are_open(self, expression: Expression) -> bool:
         return self.table.has_unknown_outcomes and names_outcome(expression)
+
+    def are_tied(self, expression: Expression, scopes: Sequence[Scope]) -> bool:
+        """Whether a belief keeps these groups' figures from moving apart from each other."""
+        return False
 
     def has_bounds(self, expression: Expression) -> bool:
         """False once its range has been asked for in vain."""
@@ -86,8 +94,28 @@ class Worlds:
         figure = self._calculator(expression, scope).compute(expression, scope)
         return figure if isinstance(figure, Quotient) else None
 
-    def _calculator(self, expression: Expression, scope: Scope) -> _Bounds:
-        return _Bounds(self.table.view(expression, scope), self._variables)
+    def _calculator(self, expression: Expression, scope: Scope) -> Bounds:
+        return Bounds(self.view(expression, scope), self._variables)
+
+    def view(self, expression: Expression, scope: Scope) -> CountedTable:
+        """The table whose cells a figure's worlds are about."""
+        return self.table.view(expression, scope)
+
+    def share(self, world: World, cell: Cell) -> Fraction:
+        """Of a cell's people, those who have the truth in this world."""
+        return Fraction(cell.get(OUTCOME) == YES) if cell.get(OUTCOME) else world.get(cell, Fraction(0))
+
+    def realised(self, table: CountedTable, world: World, cells: Iterable[Cell]) -> CountedTable:
+        """These cells of `table`, as they would be counted if this world were known."""
+        sums: dict[Cell, dict[Quantity, Amount]] = {}
+        moments: dict[Cell, dict[tuple[Quantity, Quantity], Amount]] = {}
+        for cell in cells:
+            share = self.share(world, cell)
+            for truth, part in ((YES, share), (NO, 1 - share)):
+                into = cell.where(OUTCOME, truth)
+                sums[into] = _plus(sums.get(into, {}), table.cells[cell], part)
+                moments[into] = _plus(moments.get(into, {}), table.moments[cell], part)
+        return table.part(sums, moments)
 
     def judged(self, finding: Finding) -> Finding:
         """A finding on the known outcomes, with the verdict of every world. Without bounds, it is as it was."""
@@ -119,6 +147,10 @@ class Worlds:
             ends=(shown.least.value, shown.most.value),
             most_excess=max(claim.excess(low), claim.excess(high)),
         )
+
+
+def _plus(sums: Mapping[Key, Amount], more: Mapping[Key, Amount], share: Fraction) -> dict[Key, Amount]:
+    return {key: sums.get(key, 0) + amount * share for key, amount in more.items()}
 
 
 def _parity(finding: Finding, claim: Parity, found: Mapping[Scope, Range | None]) -> Finding:
@@ -169,24 +201,25 @@ def _closest(claim: Parity, lows: Figures, highs: Figures, reference: Scope | No
     return {scope: min(max(target, lows[scope]), highs[scope]) for scope in lows}
 
 
-class _Variables(dict[tuple[Cell, Quantity], Variable]):
-    def __missing__(self, meaning: tuple[Cell, Quantity]) -> Variable:
+class Variables(dict[tuple[Cell, str], Variable]):
+    def __missing__(self, meaning: tuple[Cell, str]) -> Variable:
         return self.setdefault(meaning, Variable(len(self), meaning=meaning))
 
 
-_Figure = Quotient | Range
+Open = Quotient | Range
+"""A figure that the data leaves open."""
 
 
-class _Bounds(Calculator[_Figure]):
+class Bounds(Calculator[Open]):
     """Keeps a figure as a quotient of two sums for as long as it is one, and after that only its range."""
 
-    def __init__(self, table: CountedTable, variables: _Variables) -> None:
+    def __init__(self, table: CountedTable, variables: Variables) -> None:
         self._table, self._variables = table, variables
 
-    def number(self, value: Fraction) -> _Figure:
+    def number(self, value: Fraction) -> Open:
         return Quotient(constant(value))
 
-    def total(self, total: Total, scope: Scope) -> _Figure:
+    def total(self, total: Total, scope: Scope) -> Open:
         cells, quantity, outcome = self._table.cells, total.quantity, total.event.get(OUTCOME)
         rest = total.event.where(OUTCOME, None)
         members = [cell for cell in self._table.members(scope) if rest <= cell]
@@ -208,20 +241,20 @@ class _Bounds(Calculator[_Figure]):
     def reference(self, scope: Scope) -> Scope:
         return self._table.exact().reference(scope)
 
-    def sqrt(self, value: _Figure) -> _Figure:
+    def sqrt(self, value: Open) -> Open:
         found = self.range(value)
-        least, most = (End(square_root(end.value), end.world) for end in (found.least, found.most))
+        least, most = (end._replace(value=square_root(end.value)) for end in (found.least, found.most))
         return Range(least, most, found.is_always_defined)
 
-    def absolute(self, value: _Figure) -> _Figure:
+    def absolute(self, value: Open) -> Open:
         least, most, is_always_defined = self.range(value)
-        ends = sorted((End(abs(each.value), each.world) for each in (least, most)), key=lambda end: end.value)
+        ends = sorted((each._replace(value=abs(each.value)) for each in (least, most)), key=lambda end: end.value)
         if least.value < 0 < most.value:
             share = -least.value / (most.value - least.value)
-            ends[0] = End(Fraction(0), _mixed(least.world, most.world, share))
+            ends[0] = End(Fraction(0), _mixed(least.world, most.world, share), ends[0].deviation)
         return Range(ends[0], ends[1], is_always_defined)
 
-    def operate(self, symbol: str, left: _Figure, right: _Figure) -> _Figure:
+    def operate(self, symbol: str, left: Open, right: Open) -> Open:
         if isinstance(left, Quotient) and isinstance(right, Quotient) and (result := combined(symbol, left, right)):
             return result
         first, second = self.range(left), self.range(right)
@@ -240,44 +273,49 @@ class _Bounds(Calculator[_Figure]):
 
         return Range(end(min(values)), end(max(values)), first.is_always_defined and second.is_always_defined)
 
-    def range(self, figure: _Figure) -> Range:
+    def range(self, figure: Open) -> Range:
         if isinstance(figure, Range):
             return figure
         if figure.constant is not None:
             return Range(End(Fraction(figure.constant), {}), End(Fraction(figure.constant), {}))
-        top, bottom = figure
+        return self._range_of(*figure)
+
+    def _range_of(self, top: Linear, bottom: Linear) -> Range:
         least_bottom, most_bottom = -self._greatest(scaled(bottom, -1)), self._greatest(bottom)
         if most_bottom < 0:
-            return self.range(Quotient(scaled(top, -1), scaled(bottom, -1)))
+            return self._range_of(scaled(top, -1), scaled(bottom, -1))
         if least_bottom < 0 or not most_bottom:
             raise UndefinedError
         lowest = self._highest(scaled(top, -1), bottom)
-        return Range(End(-lowest.value, lowest.world), self._highest(top, bottom), least_bottom > 0)
+        return Range(lowest._replace(value=-lowest.value), self._highest(top, bottom), least_bottom > 0)
 
     def _greatest(self, form: Linear) -> Fraction:
-        return value_at(form, self._best_world(form)[1])
+        return value_at(form, self._best(form))
 
     def _highest(self, top: Linear, bottom: Linear) -> End:
-        world, values = self._best_world(bottom)
+        point = self._best(bottom)
         while True:
-            ratio = value_at(top, values) / value_at(bottom, values)
+            ratio = value_at(top, point) / value_at(bottom, point)
             surplus = added(top, bottom, -ratio)
-            next_world, next_values = self._best_world(surplus)
-            if value_at(surplus, next_values) <= 0:
-                # The last world found is as good, and leaves out the cells that make no difference.
-                return End(ratio, next_world if value_at(bottom, next_values) else world)
-            if not value_at(bottom, next_values):
+            better = self._best(surplus)
+            if value_at(surplus, better) <= 0:
+                # The last point found is as good, and leaves out the cells that make no difference.
+                return self._end(ratio, better if value_at(bottom, better) else point, top, bottom)
+            if not value_at(bottom, better):
                 raise UndefinedError  # It grows without limit.
-            world, values = next_world, next_values
+            point = better
 
-    def _best_world(self, form: Linear) -> tuple[World, dict[Variable, Amount]]:
-        """The world in which a sum is greatest, and the variables' values there."""
-        world, values = {}, {}
+    def _end(self, ratio: Fraction, point: Point, top: Linear, bottom: Linear) -> End:
+        people = ((each.meaning[0], amount) for each, amount in point.items() if each.meaning[1] == "mass")
+        return End(ratio, {cell: Fraction(amount, self._table.cells[cell]["mass"]) for cell, amount in people})
+
+    def _best(self, form: Linear) -> Point:
+        """The variables' values in the world where a sum is greatest."""
+        point = {}
         for cell in dict.fromkeys(each.meaning[0] for each in form if each is not ONE):
             people, scores = self._variables[cell, "mass"], self._variables[cell, "score"]
-            values[people], values[scores] = self._best_part(cell, form.get(people, 0), form.get(scores, 0))
-            world[cell] = Fraction(values[people], self._table.cells[cell]["mass"])
-        return world, values
+            point[people], point[scores] = self._best_part(cell, form.get(people, 0), form.get(scores, 0))
+        return point
 
     def _best_part(self, cell: Cell, gain: Amount, per_score: Amount) -> tuple[Amount, Amount]:
         """The mass and the score total of those for whom `gain + per_score * score` is above 0."""

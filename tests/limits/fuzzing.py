@@ -81,7 +81,7 @@ def grown(chance):
         return name + on() + across() + maybe(" given k", 0.15) + tolerance + versus
 
     def on():
-        return maybe(" on " + one("d", "e", "e", "e = p", "s", "price", "e, y"), 0.4 * is_system)
+        return maybe(" on " + one("d", "e", "e", "e = p", "s", "price", "e, y", "c", "c"), 0.4 * is_system)
 
     def second():
         stage = maybe(" among d", 0.5)
@@ -101,6 +101,7 @@ def grown(chance):
         " = z { A = missing, B = * }",
         " { A }",
         " { A if h == F, B }",
+        " estimated { A: pa, B: pb }",
     )
     lines = [
         "protected g" + maybe(groups + maybe(" reference A", 0.6), 0.7),
@@ -109,6 +110,11 @@ def grown(chance):
         "score s" + one("", " bins 2", " bins 3", " bins 1", " in 0..10 bins 2", " in any", " { Low, High }"),
         "decision d" + maybe(f" = {condition()}") + one(" favorable", " adverse"),
         second() if is_system else "",
+        maybe(
+            f"construct c measured by y\n{table(one('missed', 'spurious'))}\n{maybe(table('spurious'))}",
+            0.3 * is_system,
+        ),
+        maybe(f"unknown y {one('at random', '20%..0.5')}", 0.1),
         f"metric m = {expression().replace('m ', 'tp ')}",
         maybe(table("base_rates"), 0.8),
         maybe(table("base_rates"), 0.15),

@@ -21,6 +21,7 @@ CONSTANTS = {
     "Statements in a spec": "language.reading.MOST_STATEMENTS",
     "Attributes and `given` columns": "language.reading.MOST_ATTRIBUTES",
     "Classes of an outcome or a decision": "language.reading.MOST_CLASSES",
+    "Groups of an estimated attribute": "language.reading.MOST_ESTIMATED",
     "Stages of a funnel": "language.reading.MOST_STAGES",
     "Requirements": "language.reading.MOST_REQUIREMENTS",
     "Kinds of person": "solve.population.MOST_KINDS",

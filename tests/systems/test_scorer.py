@@ -51,6 +51,12 @@ def test_a_loss_still_ranks_above_a_failure(people):
     assert scorer(model, people[["skill", "g"]], people.y) == pytest.approx(-0.99)
 
 
+def test_the_top_of_a_models_scores(people):
+    model = LogisticRegression().fit(people[["skill"]], people.y)
+    spec = fairspec.parse("protected g\noutcome y\nscore p\ndecision d = top 30% by p\nreport selection_rate")
+    assert fairspec.evaluate(spec, people, model=model).groups[0].metrics["selection_rate"].value == 0.3
+
+
 def test_classes(people):
     truth = pd.cut(people.skill, [-9, -0.5, 0.5, 9], labels=["low", "mid", "high"]).astype(str)
     model = DecisionTreeClassifier(max_depth=2).fit(people[["skill"]], truth)

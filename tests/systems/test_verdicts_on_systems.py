@@ -48,6 +48,37 @@ def test_a_group_that_never_reaches_a_stage_does_not_pass_it():
     assert result.verdict == "inconclusive" and "g = c among `screened`" in result.reason
 
 
+@pytest.mark.parametrize(
+    "lines", ["min_group 5\nrequire four_fifths on offered", "require four_fifths on offered given s"]
+)
+def test_a_group_that_is_shut_out_is_not_excused(lines):
+    rows = [(*row, s) for row in PASSING for s in "xy"] + [("c", 0, None, 70, "x")]
+    rows += [("c", 1, 1, 9, "y"), ("c", 1, 0, 9, "y")] if "given" in lines else []
+    assert run(FUNNEL + lines, "g screened offered n s", *rows).verdict == "inconclusive"
+
+
+def test_the_advice_on_a_pending_decision_keeps_those_who_were_turned_away():
+    rows, line = (
+        [*PASSING, ("b", 1, None, 1)],
+        "decision hired = screened and offered favorable\nrequire four_fifths on hired\n",
+    )
+    with pytest.raises(fairspec.DataError) as failure:
+        funnel(line, *rows)
+    advice = failure.value.diagnostics[0].help[-1].split("`")[1]
+    assert funnel(line + advice, *rows).requirements[0].value == 0.64
+
+
+def test_moving_towards_a_reference_from_above_is_no_worse():
+    text = TWO.replace("g\n", "g reference b\n", 1) + "require four_fifths on new no worse than old versus reference"
+    rows = [("a", 1, 1, 1, 70), ("a", 1, 1, 0, 20), ("a", 1, 0, 0, 10), ("b", 1, 1, 1, 60), ("b", 1, 0, 0, 40)]
+    assert run(text, "g y old new n", *rows).requirements[0].value == 0
+
+
+def test_both_sexes_is_a_total():
+    rows = [("M", 6, 9), ("F", 2, 5), ("Both sexes", 8, 14)]
+    assert run("protected g\ndecision s counts\nweight n\nreport selection_rate", "g s n", *rows).groups[0].n == 14
+
+
 def test_a_way_round_a_stage_is_refused():
     with pytest.raises(fairspec.DataError, match="`offered` is yes for 30 people for whom `screened` is no"):
         funnel("require four_fifths", *PASSING, ("a", 0, 1, 30))
@@ -143,6 +174,25 @@ def test_metrics_keep_their_keys_when_lines_move():
     [
         ("decision s counts\nweight n", "g s n", [("a", 12, 10), ("b", 2, 10)], "too-many-selected"),
         ("decision s counts\nweight n", "g s n", [("a", -1, 10), ("b", 2, 10)], "unfit-value"),
+        (
+            "decision s counts\nweight n",
+            "g race s n",
+            [
+                ("M", None, 9, 15),
+                ("F", None, 5, 12),
+                ("M", "W", 6, 9),
+                ("F", "W", 3, 7),
+                ("M", "B", 3, 6),
+                ("F", "B", 2, 5),
+            ],
+            "overlapping-rows",
+        ),
+        (
+            "decision s counts\nweight n",
+            "g race s n",
+            [("M", "All", 12, 20), ("F", "All", 11, 21), ("All", "W", 18, 30), ("All", "B", 5, 11)],
+            "overlapping-rows",
+        ),
         ("decision t { x, y }", "g t", [("a", "x"), ("b", "z")], "`z`"),
         ("decision d\nrank r\nreport exposure", "g d r", [("a", 1, 0), ("b", 0, 2)], "`r`"),
         ("decision d = pred == y", "g pred y", [("a", 1, 1), ("b", 0, 1)], "`y`"),

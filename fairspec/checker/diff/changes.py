@@ -61,11 +61,12 @@ def _statements(spec: Spec) -> Iterator[_Stated]:
         "score": spec.scores,
         "decision": spec.decisions,
         "rank": spec.ranks,
+        "construct": spec.constructs,
         "stratum": spec.strata,
         "weight": [spec.weight],
         "min_group": [spec.min_group],
         "confidence": [spec.confidence],
-        "unknown": spec.at_random,
+        "unknown": spec.unknowns,
     }
     for topic, statements in stated.items():
         yield from (_Stated(topic, each, each.span, getattr(each, "variable", "")) for each in statements if each)
@@ -77,6 +78,8 @@ def _statements(spec: Spec) -> Iterator[_Stated]:
     for table in spec.tables:
         about = table.kind, frozenset(table.dimensions), table.outcome if spec.outcomes[1:] else None
         yield _Stated(about, (frozenset(table.entries), table.people), table.span)
+    for errors in spec.errors:
+        yield _Stated((errors.kind, errors.construct.name), frozenset(errors.entries), errors.span)
     for each in spec.assumptions:
         yield _Stated("assume", (each.claims, each.across, each.given, spec.on(each.subject)), each.span)
     yield from (_Stated("worldview", each, each.span) for each in spec.worldviews)

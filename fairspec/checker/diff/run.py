@@ -159,7 +159,7 @@ def common_ground(old: Spec, new: Spec) -> tuple[Spec, dict[Subject, Subject]]:
         only = subjects[new.subjects[0]]
         outcomes, scores, decisions = ([each] if each else [] for each in (only.outcome, only.score, only.decision))
     else:
-        outcomes, scores, decisions = (_by_name(old, new, role) for role in ("outcomes", "scores", "decisions"))
+        outcomes, scores, decisions = (_by_name(old, new, role) for role in ("truths", "scores", "decisions"))
         subjects = {each: _among(each, outcomes, scores, decisions) for each in (*new.subjects, *old.subjects)}
     ground = Spec.model_construct(
         path=new.path,
@@ -176,7 +176,7 @@ def common_ground(old: Spec, new: Spec) -> tuple[Spec, dict[Subject, Subject]]:
 
 def _by_name(old: Spec, new: Spec, role: str) -> list[Any]:
     """With several decisions, the conditions are kept, since they say how one stage follows from another."""
-    own, taken = getattr(new, role), {each.name for each in new.results}
+    own, taken = getattr(new, role), {each.name for each in (*new.results, *new.constructs)}
     return [*own, *(each for each in getattr(old, role) if each.name not in taken)]
 
 

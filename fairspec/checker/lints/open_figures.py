@@ -39,19 +39,6 @@ class OpenFigures:
         """Whether something is asked of everyone, or of strata, so that groups are weighed against each other."""
 
     def base_rates(self) -> Iterator[Diagnostic]:
-        ranged = (
-            t for t in self._population.tables if t.kind == "base_rates" and any(e.low < e.high for e in t.entries)
-        )
-        for table in ranged:
-            corners = _corners({entry.scope: (entry.low, entry.high) for entry in table.entries})
-            for trial in corners if self._mixes_groups else corners[:2]:
-                if self._turns(table.outcome, table.dimensions, trial, "useful"):
-                    message = "the verdict holds at some of the declared base rates, and not at others"
-                    why = f"no useful predictor meets the requirements at {_words(trial)}"
-                    yield diagnose(
-                        "fragile", message, table.span, why=why, help="narrow the ranges, or widen the tolerances"
-                    )
-                    break
         for outcome in (each.name for each in self._questions.spec.outcomes):
             is_tabled = any(table.outcome == outcome for table in self._population.tables)
             groupings = (grouping for grouping in self._groupings if grouping or not is_tabled)

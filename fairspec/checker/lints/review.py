@@ -8,8 +8,10 @@ from fairspec.checker.describing import demand_words
 from fairspec.checker.explain.repairs import least_tolerance
 from fairspec.checker.lints.implication import idle_requirements
 from fairspec.checker.lints.open_figures import OpenFigures
+from fairspec.checker.lints.ranges import over_ranges
 from fairspec.checker.lints.worldviews import against_worldviews
 from fairspec.checker.questions import Questions, Unfinished, is_sat, minimal
+from fairspec.checker.report import Proof
 from fairspec.checker.verdict import Findings
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import percent
@@ -22,6 +24,7 @@ def reviewed(found: Findings) -> Findings:
     """With every warning, and a plausible witness if there is one."""
     questions, requirements, unfinished = found.questions, found.premises.requirements, Unfinished()
     warnings: list[Diagnostic] = []
+    proofs: list[Proof] = []
     if not found.is_plausible:
         with unfinished.unless_settled("whether a plausible predictor exists"):
             questions.relax_plausibility(requirements)
@@ -31,14 +34,19 @@ def reviewed(found: Findings) -> Findings:
                 warnings.append(_narrow(questions, requirements, unfinished))
     if requirements:
         figures = OpenFigures(questions, requirements, found.is_plausible)
+        with unfinished.unless_settled("whether the verdict holds throughout the declared ranges"):
+            fragile, proofs = over_ranges(questions, requirements)
+            warnings += fragile
         with unfinished.unless_settled("whether the verdict leans on open base rates"):
             warnings += figures.base_rates()
         with unfinished.unless_settled("whether the verdict leans on open shares"):
             warnings += figures.shares()
     warnings += never_passing(questions, requirements)
     warnings += idle_requirements(questions, [each for each in requirements if each.group_claims], unfinished)
-    warnings += against_worldviews(found, unfinished)
-    return found.adding(warnings, unfinished)
+    if any(each.rule == "fragile" for each in warnings):
+        proofs = []
+    warnings += against_worldviews(found, unfinished, proofs)
+    return found._replace(proofs=tuple(dict.fromkeys(proofs))).adding(warnings, unfinished)
 
 
 def _narrow(questions: Questions, requirements: Sequence[Requirement], unfinished: Unfinished) -> Diagnostic:

@@ -7,13 +7,14 @@ from functools import cache
 from itertools import product
 
 from fairspec.catalog.events import EVERYONE, OUTCOME, Scope, dimensions_of
-from fairspec.catalog.expression import Number, needs, scopes_read
+from fairspec.catalog.expression import Number, needs, scopes_read, unnamed
 from fairspec.catalog.metrics import METRICS
 from fairspec.catalog.traits import is_about_treatment, reads_outcome
 from fairspec.checker.explain.repairs import tolerance_of
 from fairspec.checker.lints.open_figures import with_figures
 from fairspec.checker.questions import PATIENCE, Questions, Unfinished, UnsettledError, first_true, names_score
-from fairspec.checker.tiers import SELECTION_RATE
+from fairspec.checker.report import Proof
+from fairspec.checker.tiers import FPR, SELECTION_RATE, TPR
 from fairspec.checker.verdict import Findings
 from fairspec.diagnostics import Diagnostic, Label, diagnose
 from fairspec.diagnostics.wording import code_listing, percent
@@ -30,6 +31,7 @@ _SUITS_BIAS = "`demographic_parity`, `four_fifths` and `counterfactual_fairness`
 _ERROR_RATE = METRICS["error_rate"].named
 _MOST_COMPARED = 6
 _GAP_WORK = 60
+_MOST_PAIRED, _PAIRS_WORK = 30, 400
 
 
 def missing_worldview(spec: Spec) -> Iterator[Diagnostic]:
@@ -45,7 +47,8 @@ def missing_worldview(spec: Spec) -> Iterator[Diagnostic]:
         )
 
 
-def against_worldviews(findings: Findings, unfinished: Unfinished) -> list[Diagnostic]:
+def against_worldviews(findings: Findings, unfinished: Unfinished, proofs: list[Proof] | None) -> list[Diagnostic]:
+    """What is found to be harmless is added to `proofs`, if they are wanted."""
     found: list[Diagnostic] = []
     spec, questions, decided = findings.premises.spec, findings.questions, findings.premises.requirements
     olds = {old for each in spec.requirements for old in each.subjects[1:]} - {each.subject for each in spec.measuring}
@@ -54,7 +57,7 @@ def against_worldviews(findings: Findings, unfinished: Unfinished) -> list[Diagn
         if worldview is None or len(questions.population.judged([attribute.name])) < 2:
             continue
         is_equal = (subject, attribute.name) in findings.premises.equal_on_graph
-        review = _Review(questions, decided, subject, attribute, worldview, is_equal)
+        review = _Review(questions, decided, subject, attribute, worldview, is_equal, proofs)
         for lint in review.lints():
             with unfinished.unless_settled(f"whether the requirements suit the worldview for `{attribute.name}`"):
                 for each in lint():
@@ -80,8 +83,11 @@ class _Review:
     worldview: Worldview
     is_equal_on_graph: bool
     """Whether the graph alone gives every group the same treatment."""
+    proofs: list[Proof] | None
 
     def lints(self) -> Iterator[Callable[[], Iterator[Diagnostic]]]:
+        if self.subject.construct:
+            return  # What is asked of the construct itself suits any worldview.
         if self.worldview.measurement == "structural_bias":
             yield self._trusting
         elif self.subject.outcome and self.subject.decision:
@@ -136,6 +142,9 @@ class _Review:
             return
         parities = (each for each in self._about(self.decided) if isinstance(each.claims[0], Parity))
         tolerance = max(map(tolerance_of, parities), default=Fraction(0))
+        if self._cannot_widen(tolerance):
+            self._note_no_widening(is_proved=True)
+            return
         ends = questions.population.extremes(tuple(groups))
         declared = [questions.population.rate(group, outcome) for group in ends]
         rates = _telling_rates(questions, outcome, ends)
@@ -143,11 +152,23 @@ class _Review:
             questions = with_figures(questions, outcome, (self.attribute.name,), {g: (x, x) for g, x in rates.items()})
         justified = max(rates.values()) - min(rates.values())
         wider = [gap_beyond(questions, self.subject, ends if is_open else groups, justified + tolerance)]
+        is_proved = not is_open and all(is_exact(questions.population.rate(each, outcome)) for each in groups)
         if not questions.admits(self.decided, "any", wider, roughly=True):
-            return
+            status = "unsat"
+            if is_proved and len(wider[0].demands[0].scopes) < len(groups):
+                # The groups in between may be the ones that can be driven apart.
+                wider = [Breach((Alike(self.subject, Parity(SELECTION_RATE, justified + tolerance), tuple(groups)),))]
+                is_few = len(groups) <= _MOST_PAIRED
+                status = (
+                    questions.ask(self.decided, "any", wider, _PAIRS_WORK, roughly=True).status if is_few else "unknown"
+                )
+            if status != "sat":
+                self._note_no_widening(is_proved and status == "unsat")
+                return
         # A limit on everyone, or the groups in between, may still rule it out.
         on_decisions = [each for each in self.decided if not any(map(reads_bins, each.group_claims))]
         if questions.ask(on_decisions, "any", wider, aim="relax").status == "unsat":
+            self._note_no_widening(is_proved and len(wider[0].demands[0].scopes) == len(groups))
             return
         why = "selection rates may differ by more than the base rates do"
         if not is_open and (widest := self._widest_gap(self.decided)) is not None:
@@ -162,6 +183,28 @@ class _Review:
             why=why,
             help=_SUITS_WYSIWYG,
         )
+
+    def _cannot_widen(self, tolerance: Fraction) -> bool:
+        """At any base rates. Selection is a mixture of tpr and fpr, so if those are close, it moves less than the base rate."""
+        held = {
+            unnamed(claim.metric)
+            for each in self._about(self.decided)
+            if not each.given and any(self.attribute.name in grouping for grouping in each.across)
+            for claim in each.group_claims
+            if isinstance(claim, Parity) and claim == Parity(claim.metric, claim.within, claim.ratio)
+            if claim.tolerance <= tolerance
+            if (self.attribute.name,) in each.across or self.questions.spec.min_group is None
+        }
+        return unnamed(SELECTION_RATE) in held or {unnamed(TPR), unnamed(FPR)} <= held
+
+    def _note_no_widening(self, is_proved: bool) -> None:
+        """Between two groups at known base rates, that goes without saying."""
+        population, outcome = self.questions.population, self.subject.roles[OUTCOME]
+        rates = [population.rate(each, outcome) for each in self._groups]
+        is_plain = len(rates) == 2 and all(each is None or is_exact(each) for each in rates)
+        if self.proofs is not None and not (is_plain and is_proved):
+            claim = f"no predictor that meets the spec widens the gap between any two groups of `{self.attribute.name}`"
+            self.proofs.append(Proof(claim=claim + self._on, is_proved=is_proved))
 
     def _trusting(self) -> Iterator[Diagnostic]:
         about = self._about(self._stated)

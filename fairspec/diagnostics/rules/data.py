@@ -77,6 +77,13 @@ RULES: tuple[Rule, ...] = (
         "stage that it is `among`. Often the two columns are the wrong way round.",
     ),
     Rule(
+        "unfit-probabilities",
+        "error",
+        "A row's probabilities of being in each group do not add up to 1.",
+        "They may be off by 0.005 for each group, which is rounding. More than that means that a group or a column "
+        "was left out, and its people would be counted among the others.",
+    ),
+    Rule(
         "outside-stage",
         "error",
         "Someone has a yes at one stage, and not at the stage that it is `among`.",
@@ -155,7 +162,7 @@ RULES: tuple[Rule, ...] = (
     Rule(
         "belief-contradicted",
         "warning",
-        "The data contradicts a declared base rate, share or assumption.",
+        "The data contradicts a declared base rate, share or assumption, or leaves no world for a construct.",
         "They differ by more than noise and rounding explain. What `check` proved rests on the belief, and may not "
         "hold for these people. Update the belief, and run `check` again.",
     ),

@@ -190,7 +190,7 @@ def modelled(spec: Spec) -> Subject:
     audited = [each for each in spec.requirements if isinstance(each.claims[0], Counterfactual | Sensitivity)]
     subjects = [each.subject for each in audited or spec.measuring] or spec.subjects
     if len(treatments := {each.treatment.variable: each for each in reversed(subjects) if each.treatment}) > 1:
-        advice = "say with `on` which one each requirement is about, or save every model's results in the data"
+        advice = "make every requirement about one of them, with `on`, or save every model's results in the data"
         raise model_error(f"one model cannot stand for {code_listing(reversed(treatments))}", help=advice)
     subject = next(iter(treatments.values()), subjects[0])
     score, decision = subject.score, subject.decision
@@ -265,7 +265,7 @@ def _classes_of(model: Any) -> list[object]:
 
 def _divided_by(label: Indicator | None, values: Sequence[object]) -> list[bool] | None:
     """Whether the condition holds for each, if it reads one column and they could be that column's values."""
-    if label is None or len(columns_in(label.condition)) != 1:
+    if label is None or len(columns_in(label.condition)) != 1 or not label.is_of_one_person:
         return None
     try:
         results = holds_in(label.condition, lambda _: pd.Series(list(map(str, values)), dtype=object)).tolist()

@@ -63,7 +63,7 @@ def one_decision(table: CountedTable, unfailed: Sequence[Requirement]) -> Iterat
 
 
 def _counts_advice(decision: Indicator, spec: Spec) -> Iterator[str]:
-    if spec.weight and isinstance(decision.own, Ordered):
+    if spec.weight and isinstance(decision.own, Ordered) and not decision.is_counted:
         counted = f"decision {backticked(decision.own.column)} counts"
         yield f"if `{decision.own.column}` holds how many of each row's people got a yes, write `{counted}`"
 

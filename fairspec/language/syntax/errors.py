@@ -72,6 +72,12 @@ _ORDER = "(<|<=|>|>=)"
 # The statements, what stands just before the unexpected token, what starts at it, and the advice.
 # Tokens are matched with one space between them.
 _COMMON_MISTAKES = (
+    (
+        "decision|score|rank",
+        "among",
+        "not ",
+        "declare that first, as in `decision approved = not denied`, and name it here",
+    ),
     (".*", r"^\w+", ":", "no colon follows a statement's first word"),
     (".*", "", ";", "put each on a line of its own"),
     ("require|report|assume", r"(across|given) \S+", "and ", "separate these with `,`"),
