@@ -11,6 +11,8 @@ demo: $(VENV)/.has-product
 	$(BIN)/fairspec check examples/compas/compas.fair; test $$? -eq 1
 	@printf '\n== With a tolerance of 5 points, one can. Did COMPAS?\n\n'
 	$(BIN)/fairspec eval examples/compas/audit.fair examples/compas/counts.csv; test $$? -eq 1
+	@printf '\n== Arrests are not offences. How much skew would overturn either finding?\n\n'
+	$(BIN)/fairspec eval examples/compas/reoffending.fair examples/compas/counts.csv; test $$? -eq 1
 
 # The Spark tests need Java 17 or later, and are skipped without it.
 test: $(VENV)/.has-test

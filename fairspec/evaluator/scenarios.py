@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from math import ceil, floor
 
 from fairspec.catalog.events import DECISION, OUTCOME, YES, Cell, Scope
@@ -30,6 +30,7 @@ STEPS = 10_000
 MOST_TRIALS = 2000
 """Beliefs times comparisons. Where beliefs tie the groups together, each pair of groups counts as ten."""
 _MOST_SHOWN_CELLS = 2000
+_MOST_GUESSES = 12
 
 
 def independences_of(spec: Spec, subject: Subject, with_graph: bool = True) -> Independences:
@@ -68,11 +69,10 @@ class Scenarios:
     def findings(self, worlds: BelievedWorlds) -> list[Finding]:
         return list(map(worlds.judged, self._recorded))
 
-    def _verdict(self, worlds: BelievedWorlds, jointly: bool) -> Verdict | None:
+    def _verdict(self, worlds: BelievedWorlds, findings: list[Finding], jointly: bool) -> Verdict | None:
         """`None` where there is no world."""
         if worlds.empty_blocks:
             return None
-        findings = self.findings(worlds)
         verdict = overall([each.verdict for each in findings])
         if jointly and verdict == "inconclusive":
             is_failed = BelievedTogether(findings, self._requirement.given, worlds).fail_in_every_world()
@@ -87,7 +87,7 @@ class Scenarios:
 
     def tipping_points(self) -> Iterator[TippingPoint]:
         """More worlds can only unsettle a verdict, and fewer can only settle one."""
-        declared = self._verdict(self._worlds, jointly=True)
+        declared = self._verdict(self._worlds, self.findings(self._worlds), jointly=True)
         for belief, (low, high) in self._worlds.beliefs.ends.items() if declared else ():
             moves = [(1, low), (0, high)] if declared == "inconclusive" else [(1, Fraction(1)), (0, Fraction(0))]
             found = [point for side, far in moves if (point := self._tipping(belief, side, far, declared))]
@@ -103,15 +103,22 @@ class Scenarios:
         def value(step: int) -> Fraction:
             return min(max(Fraction(sign * step, STEPS), min(start, far)), max(start, far))
 
+        @cache
+        def judged(step: int) -> tuple[BelievedWorlds, list[Finding]]:
+            worlds = self._worlds.with_ends(belief, (ends[0], value(step)) if side else (value(step), ends[1]))
+            return worlds, self.findings(worlds)
+
         def verdict(step: int, jointly: bool) -> Verdict | None:
-            moved = (ends[0], value(step)) if side else (value(step), ends[1])
-            return self._verdict(self._worlds.with_ends(belief, moved), jointly)
+            return self._verdict(*judged(step), jointly)
+
+        def excess(step: int) -> float:
+            return max(approximate(each.most_excess or 0) for each in judged(step)[1]) if declared == "pass" else 0
 
         first, last = floor(sign * start * STEPS), ceil(sign * far * STEPS)
         # Comparisons seldom fail only together, so that is looked at last.
-        step = _first(lambda at: verdict(at, declared == "inconclusive") != declared, first, last)
+        step = _first(lambda at: verdict(at, declared == "inconclusive") != declared, first, last, excess)
         if step is not None and declared == "fail" and verdict(step, jointly=True) == declared:
-            step = _first(lambda at: verdict(at, jointly=True) != declared, step, last)
+            step = _first(lambda at: verdict(at, jointly=True) != declared, step, last, excess)
         if step is None or (then := verdict(step, jointly=True)) is None:
             return None
         group = group_dict(belief[1], self._worlds.table.dimensions)
@@ -184,13 +191,19 @@ class Scenarios:
         return points
 
 
-def _first(is_true: Callable[[int], bool], low: int, high: int) -> int | None:
-    """Above `low`, and up to `high`."""
+def _first(is_true: Callable[[int], bool], low: int, high: int, excess: Callable[[int], float]) -> int | None:
+    """Above `low`, and up to `high`. Where `excess` crosses 0 there, a line through two trials beats halving."""
     if not is_true(high):
         return None
+    trials = [high]
     while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if is_true(middle) else (middle, high)
+        trial, rise = low + max((high - low) // (8 if len(trials) == 1 else 2), 1), 0.0
+        if 1 < len(trials) < _MOST_GUESSES:
+            rise = (excess(trials[-1]) - excess(trials[-2])) / (trials[-1] - trials[-2])
+        if rise > 0 and low - 1 < (guess := trials[-1] - excess(trials[-1]) / rise) < high + 1:
+            trial = min(max(ceil(guess), low + 1), high - 1)
+        low, high = (low, trial) if is_true(trial) else (trial, high)
+        trials.append(trial)
     return high
 
 

@@ -456,7 +456,8 @@ class Spec(Record):
 
     def subject_of(self, outcome: str | None) -> Subject:
         """The one that is about an outcome's base rates, or else about everyone."""
-        return next(each for each in self.subjects if outcome in (None, each.roles.get(OUTCOME)) and not each.among)
+        subjects = (*self.subjects, *map(Subject, self.constructs))
+        return next(each for each in subjects if outcome in (None, each.roles.get(OUTCOME)) and not each.among)
 
     def unknown_of(self, subject: Subject) -> UnknownOutcomes | None:
         outcome = subject.recorded.outcome or subject.continuous_outcome
