@@ -16,6 +16,7 @@ SHAPES = {
     "survey weights": (2, lambda z, noise: z.sum(axis=0) + noise),
     "product of two causes": (2, lambda z, noise: z.prod(axis=0) + noise),
     "product of three causes": (3, lambda z, noise: z.prod(axis=0) + noise),
+    "sign of a product of four": (4, lambda z, noise: np.sign(z.prod(axis=0)) + noise),
 }
 
 

@@ -4,7 +4,8 @@ This is the generalised covariance measure (Shah and Peters, 2020): regress both
 what is left is correlated. Its bias is the product of the two regressions' errors, so it survives a rough fit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -23,6 +24,9 @@ MOST_TERMS = 250
 PEOPLE_PER_TERM = 4
 MOST_PIECES = 24
 LEAST_NEIGHBOURS = 3
+
+_NOTABLE, _LEAST_MISFIT = 0.05, 2.0
+"""A dependence with this p-value is not believed if the fits of both ends are poor by this many standard errors."""
 
 Codes = NDArray[np.intp]
 
@@ -52,8 +56,8 @@ def dependence(sample: Sample, first: str, second: str, given: Sequence[str]) ->
     one, other, *held = (Observations(each.values[complete], each.numeric) for each in variables)
 
     left, right = _contrasts(one, weights), _contrasts(other, weights)
-    residuals, leverage = _residuals(np.hstack([left, right]), [one, other], held, weights, variances)
-    left, right = residuals[:, : left.shape[1]], residuals[:, left.shape[1] :]
+    residuals, leverage, misfit = _residuals(np.hstack([left, right]), [one, other], held, weights, variances)
+    left, right = np.split(residuals, [split := left.shape[1]], axis=1)
     covariance = left.T @ (right * weights[:, None])
     left, right = _whitened(left, weights), _whitened(right, weights)
     if not left.size or not right.size:
@@ -65,12 +69,30 @@ def dependence(sample: Sample, first: str, second: str, given: Sequence[str]) ->
     robust = correlations @ np.linalg.pinv(products.T @ (products * inflated[:, None]), hermitian=True) @ correlations
     # The robust statistic overstates when rare values never meet, and the plain one when spreads are uneven.
     plain = correlations @ correlations * people
+    p_value = chi_squared_tail(float(min(robust, plain)), len(correlations))
+    if p_value < _NOTABLE and misfit and min(each.max() for each in np.split(misfit(), [split])) > _LEAST_MISFIT:
+        raise UntestableError("the others act on both together, in a way that the fit does not follow")
     return Dependence(
-        p_value=chi_squared_tail(float(min(robust, plain)), len(correlations)),
+        p_value=p_value,
         strength=float(np.linalg.norm(correlations.reshape(left.shape[1], -1), 2)),
         covariance=float(np.linalg.norm(covariance, 2)),
         incomplete=float(sample.weights[~complete].sum() / sample.weights.sum()),
     )
+
+
+def _misfit(targets: Floats, curves: Floats, ranks: list[Floats], strata: Codes, weights: Floats) -> Floats:
+    """For each target, in standard errors: how alike neighbours are once the curves are taken out (Moran's I)."""
+    from scipy.spatial import KDTree
+
+    curves = np.hstack([curves, *_interactions(ranks, strata, weights, min(MOST_TERMS, len(weights)) // 8)])
+    left = _centred(targets, strata, weights)
+    left -= _projected(left, _whitened(_centred(curves, strata, weights), weights), weights)
+    places = np.column_stack([*ranks, strata * len(ranks)])
+    nearest = KDTree(places).query(places, LEAST_NEIGHBOURS + 1, eps=0.5)[1]
+    is_another = nearest != np.arange(len(places))[:, None]
+    alike = weights[:, None] * left * (left[nearest] * is_another[:, :, None]).sum(axis=1)
+    # Most pairs of neighbours are counted from both sides.
+    return np.asarray(alike.sum(axis=0) / np.maximum(np.sqrt(2 * (alike**2).sum(axis=0)), 1e-300))
 
 
 def chi_squared_tail(statistic: float, freedom: int) -> float:
@@ -125,8 +147,11 @@ def _projected(targets: Floats, basis: Floats, weights: Floats) -> Floats:
 
 def _residuals(
     targets: Floats, ends: list[Observations], held: list[Observations], weights: Floats, variances: Floats
-) -> tuple[Floats, Floats]:
-    """What `held` leaves of `targets`, which are functions of `ends`, and roughly each row's leverage."""
+) -> tuple[Floats, Floats, Callable[[], Floats] | None]:
+    """What `held` leaves of `targets`, which are functions of `ends`, and roughly each row's leverage.
+
+    Only pairs of numbers get a surface, so with more than two there is also a way to measure the `_misfit`.
+    """
     people = 1 / variances.sum()
     # Numbers with few values are often codes, which no curve fits. Like categories, they are matched exactly.
     most_codes = min(100, people / 50)
@@ -139,20 +164,22 @@ def _residuals(
     ranks = [_stretched_ranks(values, weights) for values in numbers]
     leverage, budget = _leverage_and_budget(strata, weights, variances, len(numbers))
     if not numbers:
-        return _centred(targets, strata, weights), leverage
+        return _centred(targets, strata, weights), leverage, None
 
     pieces = max(2, min(MOST_PIECES, budget // (2 * len(numbers) + 2)))
     curves = [_linear_splines(each, pieces) for each in ranks] + [_trimmed(each, weights)[:, None] for each in numbers]
     # Several causes often act through one sum, so each end's prediction is held fixed as well.
     sums = _predictions(ends, np.hstack(curves), strata, weights) if len(held) > 1 else []
     curves += [_linear_splines(each, pieces) for each in sums]
+    smooth = [_linear_splines(each, min(pieces, 6)) for each in (*ranks, *sums)]
     near = _neighbourhoods(strata, sums + ranks, weights**2 / variances)
     leverage, budget = _leverage_and_budget(near, weights, variances, len(numbers))
     curves += _interactions(ranks, strata, weights, max(0, budget - sum(each.shape[1] for each in curves)))
     terms = _whitened(_centred(np.hstack(curves), near, weights), weights)
     residuals = _centred(targets, near, weights)
     residuals -= _projected(residuals, terms, weights)
-    return residuals, leverage + np.einsum("ij,ij->i", terms, terms) * variances / weights
+    misfit = partial(_misfit, targets, np.hstack(smooth), ranks, strata, weights) if len(ranks) > 2 else None
+    return residuals, leverage + np.einsum("ij,ij->i", terms, terms) * variances / weights, misfit
 
 
 def _leverage_and_budget(strata: Codes, weights: Floats, variances: Floats, numbers: int) -> tuple[Floats, int]:

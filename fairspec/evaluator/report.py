@@ -162,7 +162,7 @@ class Believed(Record):
     without_graph: tuple[float, float] | None = None
     """`least` and `most`, if the graph's independences were not believed."""
     is_tipping_sought: bool = True
-    """It is not, for very many groups or strata."""
+    """It is not, where that would take too much work."""
 
 
 class RequirementResult(Measurement):

@@ -24,6 +24,7 @@ from fairspec.table.counted import CountedTable
 from fairspec.table.coverage import Cause, Coverage, coverages
 from fairspec.table.judge import Finding, Verdict, groups_at_fault, judge, overall
 from fairspec.table.table import approximate
+from fairspec.table.worlds import End, Range, Worlds, parity_in_ranges
 
 M = TypeVar("M", bound=Measurement)
 
@@ -113,29 +114,25 @@ def result_of(
     reason = next((each.reason for each in deciding if each.reason), None)
     noisy = (all if verdict == "fail" else any)(each.noisy for each in deciding)
     jointly = together(findings if requirement.group_claims else [], requirement.given, intervals.worlds)
-    if verdict == "inconclusive" and jointly.fail_in_every_world():
+    shares = [each.coverage for each in comparisons.values() if each.coverage is not None]
+    summary: dict[str, object] = {}
+    fails_together = verdict == "inconclusive" and jointly.fail_in_every_world()
+    if supports:
+        worst = _worst([each.finding for each in supports.values()])
+        summary = {
+            name: getattr(comparisons[id(worst.claim), worst.grouping], name) for name in Measurement.model_fields
+        }
+        summary |= _range_of_all(worst, list(supports.values()), jointly)
+    if fails_together or (verdict == "inconclusive" and jointly.is_best_past_limit):
         whatever = (
             "in every world" if isinstance(intervals.worlds, BelievedWorlds) else "whatever the missing outcomes were"
         )
         reason = f"{whatever}, one of these comparisons fails, though each could hold by itself"
-        # No interval says how far sampling could move that.
-        verdict, reason = (
-            ("inconclusive", f"{reason}; chance is not allowed for")
-            if intervals.table.spec.confidence
-            else ("fail", reason)
-        )
-    shares = [each.coverage for each in comparisons.values() if each.coverage is not None]
-    summary: dict[str, object] = {
-        "verdict": verdict,
-        "reason": reason,
-        "noisy": noisy,
-        "coverage": min(shares, default=None),
-    }
-    if supports:
-        worst = _worst([each.finding for each in supports.values()])
-        lead = comparisons[id(worst.claim), worst.grouping]
-        summary = {name: getattr(lead, name) for name in Measurement.model_fields} | summary
-        summary |= _range_of_all(worst, list(supports.values()), jointly)
+        if intervals.table.spec.confidence:
+            reason += "; chance is not allowed for"  # No interval says how far sampling could move that.
+        else:
+            verdict = "fail"
+    summary |= {"verdict": verdict, "reason": reason, "noisy": noisy, "coverage": min(shares, default=None)}
     shown = list(comparisons.values())
     if len(shown) == 1 and supports:
         shown = [shown[0].model_copy(update={name: summary[name] for name in ("least", "most", "verdict", "reason")})]
@@ -157,6 +154,7 @@ def _under_beliefs(
             tuple(map(approximate, _ends(max(wider, key=lambda each: each.most_excess or 0)))) if wider else None
         )
     is_open = is_open and any(each.doubt == "unknown outcomes" for each in findings)
+    tipping = scenarios.tipping_points()
     believed = Believed(
         truth=subject.outcome.name,
         outcome=subject.recorded.outcome.name,
@@ -164,16 +162,43 @@ def _under_beliefs(
         worlds=tuple(scenarios.worlds_shown(findings)) if is_open else (),
         equal_at=tuple(errors_for_equality(worlds)),
         without_graph=without_graph,  # type: ignore[arg-type]
-        is_tipping_sought=not scenarios.is_too_large,
+        is_tipping_sought=tipping is not None,
     )
-    return {"believed": believed, "tipping": () if scenarios.is_too_large else tuple(scenarios.tipping_points())}
+    return {"believed": believed, "tipping": tipping or ()}
 
 
 def of_estimates(weighted: RequirementResult, regressed: RequirementResult, doubt: str | None) -> RequirementResult:
     """One result from the two estimates for groups that are known only by their probabilities."""
     pairs = zip(weighted.comparisons, regressed.comparisons, strict=True)
     comparisons = tuple(_of_both(*pair, doubt) if pair[0] != pair[1] else pair[0] for pair in pairs)
-    return _of_both(weighted, regressed, doubt).model_copy(update={"comparisons": comparisons, "tipping": ()})
+    has_failure = any(each.verdict == "fail" for each in comparisons)
+    merged = _of_both(weighted, regressed, None if has_failure else doubt)
+    return merged.model_copy(update={"comparisons": comparisons, "tipping": (), "believed": None})
+
+
+def doubt_between(requirement: Requirement, weighted: Worlds, regressed: Worlds) -> str | None:
+    """Where both estimates agree, each group's figure may still lie anywhere between its own two."""
+    verdicts = []
+    for finding in judge(requirement, weighted.table):
+        if isinstance(claim := finding.claim, Parity) and finding.groups:
+            ranges = {scope: _spanning(claim.metric, scope, weighted, regressed) for scope in finding.groups}
+            verdicts.append(parity_in_ranges(finding, claim, ranges).verdict)
+    agreed = {
+        overall([own.judged(each).verdict for each in judge(requirement, own.table)]) for own in (weighted, regressed)
+    }
+    if verdicts and len(agreed) == 1 and overall(verdicts) == "inconclusive" and agreed != {"inconclusive"}:
+        return "the two estimates agree, but figures that lie between them would not"
+    return None
+
+
+def _spanning(metric: Named, scope: Scope, *both: Worlds) -> Range | None:
+    ends: list[End] = []
+    for worlds in both:
+        if worlds.are_open(metric) and (found := worlds.range(metric, scope)):
+            ends += found[:2]
+        elif (value := worlds.table.value(metric, scope)) is not None:
+            ends.append(End(value, {}))
+    return Range(*(pick(ends, key=lambda end: end.value) for pick in (min, max))) if ends else None  # type: ignore[arg-type]
 
 
 def _of_both(weighted: M, regressed: M, doubt: str | None) -> M:

@@ -28,7 +28,7 @@ from fairspec.evaluator.lints.doubts import (
     unknown_dropped,
 )
 from fairspec.evaluator.report import EvalReport, GroupFigures, RequirementResult, Rows, Skipped
-from fairspec.evaluator.requirements import of_estimates, of_line, result_of
+from fairspec.evaluator.requirements import doubt_between, of_estimates, of_line, result_of
 from fairspec.evaluator.scenarios import contradiction, independences_of
 from fairspec.language.settings import apply_waivers
 from fairspec.model.claims import Counterfactual, Unawareness
@@ -96,11 +96,11 @@ def count_and_judge(
             return graph.result_of(requirement)
         absent = unexcused + lost[requirement.subject]
         result = result_of(requirement, intervals, absent, classes)
-        if isinstance(table := regressed.get(requirement.subject, intervals[requirement.subject]).table, Regressed):
-            if table.is_read_by(requirement):
-                return of_estimates(
-                    result, result_of(requirement, regressed, absent, classes), table.doubt_about(requirement)
-                )
+        table = (regressed or intervals)[requirement.subject].table
+        if isinstance(table, Regressed) and table.is_read_by(requirement):
+            both = (each[requirement.subject].worlds for each in (intervals, regressed))
+            doubt = table.doubt_about(requirement) or doubt_between(requirement, *both)
+            return of_estimates(result, result_of(requirement, regressed, absent, classes), doubt)
         return result
 
     lines = spec.lines(spec.requirements)

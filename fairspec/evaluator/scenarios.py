@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
+from itertools import chain
 from math import ceil, floor
 
 from fairspec.catalog.events import DECISION, OUTCOME, YES, Cell, Scope
@@ -28,7 +29,9 @@ from fairspec.table.table import approximate
 STEPS = 10_000
 """A tipping point is found to one part in this many."""
 MOST_TRIALS = 2000
-"""Beliefs times comparisons. Where beliefs tie the groups together, each pair of groups counts as ten."""
+"""Beliefs times comparisons."""
+_MOST_ROWS = 12_000
+"""Of all the linear programmes that the search for tipping points solves."""
 _MOST_SHOWN_CELLS = 2000
 _MOST_GUESSES = 12
 
@@ -59,12 +62,16 @@ def independences_of(spec: Spec, subject: Subject, with_graph: bool = True) -> I
     return Independences(tuple(equal), "outcome" if are_apart(construct.name, decision, outcome, *groups) else None)
 
 
+class _TooMuchWorkError(Exception):
+    pass
+
+
 class Scenarios:
     """Of one requirement. They are about the people in the data, and leave chance aside."""
 
     def __init__(self, requirement: Requirement, worlds: BelievedWorlds) -> None:
         self._requirement, self._worlds = requirement, worlds
-        self._recorded = judge(requirement, worlds.table)
+        self._recorded, self._spender = judge(requirement, worlds.table), BelievedTogether((), (), worlds)
 
     def findings(self, worlds: BelievedWorlds) -> list[Finding]:
         return list(map(worlds.judged, self._recorded))
@@ -74,18 +81,23 @@ class Scenarios:
         if worlds.empty_blocks:
             return None
         verdict = overall([each.verdict for each in findings])
-        if jointly and verdict == "inconclusive":
-            is_failed = BelievedTogether(findings, self._requirement.given, worlds).fail_in_every_world()
-            return "fail" if is_failed else verdict
+        together = BelievedTogether(findings, self._requirement.given, worlds, self._spender)
+        if jointly and verdict == "inconclusive" and together.fail_in_every_world():
+            return "fail"
+        if together.gave_up or worlds.beliefs.effort["rows"] > self._last_row:
+            raise _TooMuchWorkError
         return verdict
 
-    @property
-    def is_too_large(self) -> bool:
-        tied = (each for each in self._recorded if self._worlds.are_tied(each.claim.expression, each.groups))
-        trials = len(self._recorded) + 10 * sum(len(each.groups) * (len(each.groups) - 1) // 2 for each in tied)
-        return len(self._worlds.beliefs.ends) * trials > MOST_TRIALS
+    def tipping_points(self) -> tuple[TippingPoint, ...] | None:
+        """`None` if finding them all would take too much work."""
+        if len(self._worlds.beliefs.ends) * len(self._recorded) > MOST_TRIALS:
+            return None
+        self._last_row = self._worlds.beliefs.effort["rows"] + _MOST_ROWS
+        with suppress(_TooMuchWorkError):
+            return tuple(self._tipping_points())
+        return None
 
-    def tipping_points(self) -> Iterator[TippingPoint]:
+    def _tipping_points(self) -> Iterator[TippingPoint]:
         """More worlds can only unsettle a verdict, and fewer can only settle one."""
         declared = self._verdict(self._worlds, self.findings(self._worlds), jointly=True)
         for belief, (low, high) in self._worlds.beliefs.ends.items() if declared else ():
@@ -131,7 +143,10 @@ class Scenarios:
         if len(self._worlds.beliefs.table.cells) > _MOST_SHOWN_CELLS:
             return
         passing = BelievedTogether(findings, self._requirement.given, self._worlds).passing_world()
-        for wanted, worlds in (("pass", [passing]), ("fail", self._worst_worlds(findings))):
+        for wanted, worlds in (
+            ("pass", chain([passing, {}], self._worst_worlds(findings))),
+            ("fail", self._worst_worlds(findings)),
+        ):
             replays = (self._shown(world) for world in worlds if world is not None)
             if shown := next((each for each in replays if each.verdict == wanted), None):
                 yield shown
@@ -229,7 +244,7 @@ def errors_for_equality(worlds: BelievedWorlds) -> Iterator[BeliefValue]:
         for scope in (each for each in ranges if nearest[each] != target):
             opened = beliefs.with_ends((kind, scope), (Fraction(0), Fraction(1)))
             with suppress(ZeroDivisionError):
-                if (needed := _least_error(opened, (kind, scope), Fraction(target))) is not None:
+                if needed := _least_error(opened, (kind, scope), Fraction(target)):
                     yield BeliefValue(
                         belief=kind, group=group_dict(scope, worlds.table.dimensions), value=float(needed)
                     )
@@ -273,7 +288,7 @@ def contradiction(worlds: BelievedWorlds) -> Diagnostic:
     ]
     return diagnose(
         "belief-contradicted",
-        f"with these errors, the groups cannot be equal in `{subject.construct.name}`",
+        f"with {'these' if tables else 'no'} errors, the groups cannot be equal in `{subject.construct.name}`",
         next(each.span for each in spec.worldviews if each.all_equal),
         also=tables,
         why=f"equality would take {listing(needed, most=6)}" if needed else "",

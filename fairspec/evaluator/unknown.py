@@ -31,7 +31,7 @@ _STRICTLY = Fraction(1, 10**9)
 def doubt_about_outcomes(finding: Finding, table: CountedTable) -> str:
     outcome, reason = table.subject.outcome, "it holds for some of the outcomes that are missing, and fails for others"
     if outcome and (outcome.measure or ((unknown := table.spec.unknown_of(table.subject)) and unknown.share)):
-        return "it holds in some of the worlds that fit the data and the beliefs, and fails in others"
+        return "the data and the beliefs leave room for it to hold, and for it to fail"
     if outcome is None or table.is_at_random:
         return f"{reason}; nobody with their groups and decision has an outcome to stand for them"
     for scope in (each for group in finding.groups for each in scopes_read(finding.claim.expression, group)):
@@ -45,8 +45,12 @@ def doubt_about_outcomes(finding: Finding, table: CountedTable) -> str:
 class Together:
     """Comparisons that read the same people may each do well in some world, and in none together."""
 
-    def __init__(self, findings: Sequence[Finding], given: Grouping, worlds: Worlds) -> None:
-        self._worlds = worlds
+    def __init__(
+        self, findings: Sequence[Finding], given: Grouping, worlds: Worlds, sharing: "Together | None" = None
+    ) -> None:
+        """It spends from the same budget of work as `sharing`."""
+        self._worlds, self._sharing = worlds, sharing
+        self.is_best_past_limit = self.gave_up = False
         self._strata: dict[Scope, list[Finding]] = defaultdict(list)
         for finding in findings:
             if finding.ends and finding.ends[0] != finding.ends[1] and not finding.undefined:
@@ -77,13 +81,14 @@ class Together:
             if (met := are_met(middle)) is None:
                 break
             reached, worst = (reached, middle) if met else (middle, worst)
+        self.is_best_past_limit = claim.tolerance_for(reached) >= claim.tolerance
         return reached
 
     @cached_property
     def _budget(self) -> "Budget":
         from fairspec.solve.budget import Budget
 
-        return Budget()
+        return self._sharing._budget if self._sharing else Budget()
 
     def _are_met(self, claim_of: Callable[[Finding], GroupClaim | None], work: float) -> bool | None:
         """Whether one world meets the claim that is made of each finding. `None` if that is not settled."""
@@ -125,7 +130,7 @@ class BelievedTogether(Together):
     def _search(
         self, claim_of: Callable[[Finding], GroupClaim | None], work: float
     ) -> tuple[bool | None, World | None]:
-        """With its bands fixed, it is a linear programme. The solver is asked only if the likeliest bands will not do."""
+        """With its bands fixed, it is a linear programme. The solver is asked if the likeliest will not do."""
         held = ((each, claim_of(each)) for own in self._strata.values() for each in own)
         asked = [(e._replace(claim=claim), own) for e, claim in held if claim and (own := _quotients(e, self._worlds))]
         if (world := self._in_bands(asked, [_likely_anchor(each) for each, _ in asked])) is not None:
@@ -135,6 +140,7 @@ class BelievedTogether(Together):
         region = Region(self._worlds.beliefs, [form for _, own in asked for each in own.values() for form in each])
         asked_there = [(e, {s: Quotient(*map(region.linear, each)) for s, each in own.items()}) for e, own in asked]
         anchors = some_world_meets(asked_there, region.limits(), self._budget, work, region.rows)
+        self.gave_up |= anchors is None
         return (True, self._in_bands(asked, anchors)) if anchors else (None if anchors is None else False, None)
 
     def _in_bands(self, asked: Sequence["Asked"], anchors: Sequence[Fraction]) -> World | None:

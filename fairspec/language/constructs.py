@@ -66,6 +66,11 @@ def refuse_unfit_worldviews(spec: Spec, errors: Errors) -> None:
                     help="an outcome that errs is what `worldview structural_bias` describes",
                 )
             )
+    for span, subject in {each.span: each.subject for each in spec.measuring if each.subject.among}.items():
+        if any(table.construct == subject.construct for table in spec.errors):
+            why = "the errors are shares of everyone, and any of them may fall in that stage"
+            advice = f"use a decision without `among`, and `given {backticked(next(iter(subject.among.values)))}`"
+            errors.add(error("misuse", "a construct cannot be judged `among` a stage", span, why=why, help=advice))
     worldviews = (spec.worldview_of(each.name) for each in spec.attributes)
     if spec.worldviews and all(each and each.measurement == "wysiwyg" for each in worldviews):
         return

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
-from fairspec.catalog.expression import names_outcome, picked_by, totals_in
+from fairspec.catalog.expression import names_outcome, picked_by, scopes_read, totals_in
 from fairspec.diagnostics import Fix, Label, SpecError, diagnose
 from fairspec.language import settings
 from fairspec.language.conditions import Conditions
@@ -315,6 +315,10 @@ class _Resolver:
                 and not each.compared
                 and any(getattr(claim, "within", None) is not None for claim in each.claims)
             )
+            read = {scope for expression in each.expressions for scope in scopes_read(expression, ())}
+            if len({dict(scope).get(first.name) for scope in read}) > 1 and isinstance(each, Requirement):
+                message = f"a bound cannot relate the groups of `{first.name}`, which are estimated"
+                self.errors.add(error("misuse", message, each.span, help="compare them with `parity( )`"))
             if first.name in named and (is_of_rows or sums - {"mass", "score"} or getattr(each, "subjects", [])[1:]):
                 why = "probabilities give estimates of rates and of mean scores, and of nothing else"
                 message = f"this cannot be judged on `{first.name}`, whose groups are estimated"

@@ -68,7 +68,7 @@ class MinCoverage(Located):
 
 @dataclass(frozen=True)
 class UnknownOutcomes(Located):
-    """Of those with no outcome, in each group and decision: the `share` that have it. With none, they are like the rest."""
+    """Of those with no outcome, in each group and decision: the `share` that have it. With none, it is at random."""
 
     outcome: str
     share: tuple[Fraction, Fraction] | None = None

@@ -1,6 +1,7 @@
 """What a verdict owes to beliefs, in words: where it would tip, and the worlds that leave it open."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from fairspec.diagnostics.wording import listing, percent
 from fairspec.evaluator.report import BeliefValue, Believed, RequirementResult, ShownWorld, TippingPoint, WorldCell
@@ -29,11 +30,11 @@ def _lines(result: RequirementResult, believed: Believed, wording: Wording) -> I
     if len(nearest) > most:
         yield f"tipping points: {wording.more(len(nearest) - most)}"
     if not believed.is_tipping_sought:
-        yield "there are too many groups or strata to look for tipping points"
+        yield "finding its tipping points would take too much work"
     elif not nearest:
-        yield "no one belief, changed by itself, would change this"
-    if believed.equal_at:
-        errors = listing((error_words(each, believed) for each in believed.equal_at), most=most)
+        yield "no belief about one group, changed by itself, would change this"
+    for _, of_one_kind in groupby(believed.equal_at, lambda each: each.belief):
+        errors = listing((error_words(each, believed) for each in of_one_kind), most=most)
         yield f"the groups would be equal in `{believed.truth}` if {errors}"
     if believed.without_graph:
         ends = " to ".join(map(decimal, believed.without_graph))
@@ -52,7 +53,8 @@ def whose_errors(belief: BeliefValue, believed: Believed) -> tuple[str, str]:
 
 
 def error_words(belief: BeliefValue, believed: Believed) -> str:
-    return f"{percent(belief.value)} of {' '.join(whose_errors(belief, believed))}"
+    places = 2 if round(belief.value, 3) == round(belief.value, 2) != belief.value else 1  # 9.99% is not 10%.
+    return f"{percent(belief.value, places)} of {' '.join(whose_errors(belief, believed))}"
 
 
 def _tipping(point: TippingPoint, result: RequirementResult, believed: Believed) -> str:

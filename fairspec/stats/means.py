@@ -12,8 +12,12 @@ from fairspec.stats.estimate import Coarse, Estimate, certain
 _FEW = 20
 _UNSEEN = 5
 """An error's size is given the spread that it would have with one more person this many means from the mean."""
-_DOUBT = 4
-"""About the relative standard error of the variance of squared normal errors, times the root of their number."""
+_DOUBT, _DOUBT_OF_TAIL, _SKEW = 4, 2.5, 3
+"""Allowances that shrink with the root of the number of people. They are set so that lognormal values are covered.
+
+The first is about the relative standard error of the variance of squared normal errors, and the second adds to that
+in step with the variance seen. The third widens Student's t, for a skew that the sample may not show.
+"""
 
 _NEARLY_NORMAL = 40
 """With both shapes this large, Paulson's formula is off by under 1% of an interval's width, far less at 95%."""
@@ -46,9 +50,11 @@ def mean(value: float, variance: float, size: float, least: float, most: float, 
         return Estimate(value).within(least, most)
     reach = student_above(size - 1, tail) * math.sqrt(variance / (size - 1))
     if least == -math.inf or value <= least:
+        reach *= 1 + _SKEW / math.sqrt(size)
         return Estimate(value, value - reach, value + reach).within(least, most)
     # Sizes of errors are skewed, and a sample that lacks the large ones looks both low and steady.
-    spread = variance / (value - least) ** 2 * (1 + _DOUBT / math.sqrt(size)) + _UNSEEN**2 / size
+    seen = variance / (value - least) ** 2
+    spread = seen * (1 + (_DOUBT + _DOUBT_OF_TAIL * seen) / math.sqrt(size)) + _UNSEEN**2 / size
     below, above = gamma_limits(size / spread, tail)
     high = least + (value - least) / below if below else math.inf
     return Estimate(value, least + (value - least) / above, high).within(least, most)

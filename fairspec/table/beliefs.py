@@ -6,7 +6,7 @@ beliefs cannot tell apart are one *pool*, and pools that a belief ties together 
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -107,6 +107,8 @@ class Beliefs:
         for pool in pools.values():
             self.blocks[self.block_of(pool.values)].append(pool)
         self._rules: dict[Scope, list[Rule]] = {}
+        self.effort = Counter[str]()
+        """Its copies share this count of the `rows` that have been solved."""
 
     def block_of(self, cell: Cell) -> Scope:
         return _scope(cell, self._shared)
@@ -254,6 +256,7 @@ class Region:
         self.rows += [(self.linear(form), is_exact) for form, is_exact in demanded]
         self.most: dict[Variable, Exact | None] = {part.has: part.mass for part in self._all if part.pool.is_open}
         self.most |= {each: None for form, _ in self.rows for each in form if each not in self.most and each is not ONE}
+        beliefs.effort["rows"] += len(self.rows)
         self.polytope = Polytope(self.most, self.rows)
 
     def linear(self, form: Linear) -> Linear:

@@ -43,7 +43,8 @@ class BelievedWorlds(Worlds):
         self._figures: dict[tuple[int, Scope], Quotient | None] = {}
         self._blocks: dict[tuple[int, Scope], set[Scope]] = {}
         self._widest: dict[tuple[int, Scope, Scope], End] = {}
-        self._with_deviations = True
+        self._is_trial = False
+        """Whether only its verdicts are wanted."""
 
     def replayed(self, world: World) -> tuple[World, CountedTable]:
         """`world`, with any that fits the beliefs where it says nothing; and the table that it gives."""
@@ -56,7 +57,7 @@ class BelievedWorlds(Worlds):
     def with_ends(self, belief: Belief, ends: Ends) -> BelievedWorlds:
         """Under another range for one belief. What that cannot change is kept."""
         other, block = copy(self), self.beliefs.block_of(Cell(dict(belief[1])))
-        other.beliefs, other._widest, other._with_deviations = self.beliefs.with_ends(belief, ends), {}, False
+        other.beliefs, other._widest, other._is_trial = self.beliefs.with_ends(belief, ends), {}, True
         other._ranges = {
             key: found for key, found in self._ranges.items() if block not in self._blocks.get(key, {block})
         }
@@ -86,7 +87,7 @@ class BelievedWorlds(Worlds):
         if self._is_plain(expression):
             return super()._calculator(expression, scope)
         blocks = self._blocks.setdefault((id(expression), scope), set())
-        return _BelievedBounds(self.beliefs, self._variables, blocks, self._with_deviations)
+        return _BelievedBounds(self.beliefs, self._variables, blocks, not self._is_trial)
 
     def quotient(self, expression: Expression, scope: Scope) -> Quotient | None:
         if (key := (id(expression), scope)) not in self._figures:
@@ -116,7 +117,7 @@ class BelievedWorlds(Worlds):
             return unmeasured._replace(doubt="no bounds")
         if not (isinstance(claim, Parity) and found.ends and self.are_tied(claim.metric, found.groups)):
             return found
-        if (worst := self.worst(found)) is None:
+        if (self._is_trial and found.doubt != "unknown outcomes") or (worst := self.worst(found)) is None:
             return found
         best = min(found.ends, key=claim.tolerance_for)
         least, most = sorted((best, claim.tolerance_for(worst.value)))
@@ -159,7 +160,7 @@ class BelievedWorlds(Worlds):
                 found = bounds.range(whole)
                 end = found.most if claim.ratio is None else found.least
                 return end._replace(value=claim.tolerance_for(end.value))
-            return _by_slices(claim, lower, higher, ends, bounds)
+            return _by_slices(claim, lower, higher, ends, bounds, self._is_trial)
         except (ZeroDivisionError, UndefinedError):
             return None
 
@@ -168,7 +169,9 @@ def _needed(claim: Parity, lower: Fraction, higher: Fraction) -> Fraction:
     return Fraction(claim.tolerance_for(claim.measure(lower, higher)))
 
 
-def _by_slices(claim: Parity, lower: Quotient, higher: Quotient, ends: Range, bounds: _BelievedBounds) -> End:
+def _by_slices(
+    claim: Parity, lower: Quotient, higher: Quotient, ends: Range, bounds: _BelievedBounds, is_trial: bool
+) -> End:
     """Two ratios that share their errors are furthest apart inside the worlds, at a point that may be irrational.
 
     So the lower figure's range is cut finer where the worst may lie. The value errs on the side of more.
@@ -189,6 +192,8 @@ def _by_slices(claim: Parity, lower: Quotient, higher: Quotient, ends: Range, bo
 
     try_slice(ends.least.value, ends.most.value)
     while -slices[0][0] - reached.value > PRECISION and len(slices) < _MOST_SLICES:
+        if is_trial and not reached.value <= claim.tolerance < -slices[0][0]:
+            break
         _, start, end = heappop(slices)
         middle = ((start + end) / 2).limit_denominator(10**9)
         try_slice(start, middle)

@@ -29,7 +29,7 @@ Matrix = Sequence[Sequence[Amount]]
 
 
 class Chances(NamedTuple):
-    """Over a cell's people, for the probabilities p of each group: the sums of p, of p times p, and of p times a score."""
+    """Over a cell's people, for each group's probability p: the sums of p, of p times p, and of p times a score."""
 
     sums: Sequence[Amount]
     products: Matrix

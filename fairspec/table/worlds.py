@@ -128,7 +128,7 @@ class Worlds:
         if isinstance(claim, Bound):
             return self._bound(finding, claim)
         ranges = {scope: self.range(claim.metric, scope) for scope in finding.groups}
-        return _parity(finding, claim, ranges) if self.has_bounds(claim.metric) else finding
+        return parity_in_ranges(finding, claim, ranges) if self.has_bounds(claim.metric) else finding
 
     def _bound(self, finding: Finding, claim: Bound) -> Finding:
         (scope,), expression = finding.groups, claim.expression
@@ -153,7 +153,7 @@ def _plus(sums: Mapping[Key, Amount], more: Mapping[Key, Amount], share: Fractio
     return {key: sums.get(key, 0) + amount * share for key, amount in more.items()}
 
 
-def _parity(finding: Finding, claim: Parity, found: Mapping[Scope, Range | None]) -> Finding:
+def parity_in_ranges(finding: Finding, claim: Parity, found: Mapping[Scope, Range | None]) -> Finding:
     """Groups share nobody, so each can be put anywhere in its range."""
     lows = {scope: each.least.value for scope, each in found.items() if each}
     highs = {scope: each.most.value for scope, each in found.items() if each}

@@ -66,6 +66,14 @@ def test_the_quantile_sets_the_share_of_alarms(people):
     assert {next(iter(each)) for each in found.features[found.alarm]} == {"proxy"}
 
 
+def test_by_default_it_tells_a_fair_model_from_an_unfair_one(people):
+    def share_of_alarms(frame):
+        return Monitor.fit(linear, frame, "sex").check_batch(frame.drop(columns="sex")).alarm.mean()
+
+    unrelated = people.assign(sex=np.random.default_rng(9).permutation(people.sex))
+    assert share_of_alarms(unrelated) < 0.05 and share_of_alarms(people) > 0.5
+
+
 def test_one_prediction_is_one_call_and_agrees_with_a_batch(people):
     calls = []
     monitor = Monitor.fit(lambda rows: calls.append(len(rows)) or linear(rows), people, "sex", threshold=0)

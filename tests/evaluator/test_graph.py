@@ -203,3 +203,14 @@ def test_where_that_pins_a_node_holds_it_fixed(edge, pairs):
     frame["y"] = frame.z + edge * (frame.a == "M") + np.random.default_rng(1).normal(size=4000)
     assert [each.message for each in found(CHAIN + "where z == 1", frame)] == pairs
     assert note(CHAIN + "where z == 1", frame).startswith("1 test")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_joint_effect_that_the_fit_misses_is_untested_and_no_contradiction(seed):
+    random = np.random.default_rng(seed)
+    causes = random.normal(size=(3, 3000))
+    x, y = 2 * np.sign(causes.prod(axis=0)) + random.normal(size=(2, 3000))
+    frame = pd.DataFrame({"x": x, "y": y, "a": random.integers(2, size=3000), **dict(zip("uvw", causes, strict=True))})
+    found = fairspec.evaluate(fairspec.parse("protected a\ncausal {\nu, v, w -> x, y\n}"), frame).diagnostics
+    assert not [each for each in found if "`x` and `y`" in each.message]
+    assert "not tested: `x` with `y`" in " ".join(found[-1].why)

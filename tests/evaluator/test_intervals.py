@@ -159,7 +159,8 @@ def test_an_unbounded_mean_has_students_interval_or_none():
     _, varied, alike = (
         each.metrics["mean_score"] for each in run("protected g\nscore s in any\nreport mean_score", rows, "g s").groups
     )
-    assert (varied.low, varied.high) == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval(), rel=1e-4)
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    assert varied.high - varied.low == pytest.approx((high - low) * (1 + 3 / len(values) ** 0.5), rel=1e-4)
     assert (alike.low, alike.high) == (None, None)
 
 
@@ -180,3 +181,12 @@ def test_every_metric_has_limits_that_narrow_with_more_people(name):
         assert figure.low < figure.value < figure.high < math.inf
         widths.append((figure.high - figure.low) / abs(figure.value))
     assert widths[1] < widths[0] / 30
+
+
+@pytest.mark.parametrize(("size", "metric", "truth"), [(10, "mean_error", math.exp(0.5)), (300, "rmse", math.e)])
+def test_skewed_errors_are_covered(size, metric, truth):
+    draw = random.Random(7)
+    rows = [(trial, 0, round(draw.lognormvariate(0, 1), 3)) for trial in range(400) for _ in range(size)]
+    report = run(f"protected g\noutcome y continuous\nscore s in any\nreport {metric} across g", rows, "g y s")
+    figures = [each.metrics[metric] for each in report.groups[1:]]
+    assert sum(each.low <= truth <= each.high for each in figures) >= 0.93 * 400

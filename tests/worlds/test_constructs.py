@@ -33,7 +33,7 @@ def judged(text, data):
 
 
 def corners(counts, missed, spurious):
-    """Each corner's tp, fp, fn and tn. The unknowns are the missed and the spurious, among the selected and the rest."""
+    """Each corner's tp, fp, fn and tn. The unknowns are the missed and the spurious, with each decision."""
     tp, fp, fn, tn = counts
     rows = [*np.eye(4), *-np.eye(4)]
     limits = [fp, tn, tp, fn, 0, 0, 0, 0]
@@ -194,6 +194,7 @@ def test_a_narrower_belief_is_a_change(old, new):
     [
         ("require equalized_odds on c", "nothing says how far `y` departs from `c`"),
         ("missed g { a: 0, b: 0 }\nspurious g { a: 0 }", "leaves out `b`"),
+        ("decision e among d\nmissed g { a: 0, b: 5% }\nrequire equalized_odds on e, c", "`among` a stage"),
         ("missed g { a: 20%..10% }", "lower end"),
         ("construct e measured by z", "unknown yes-or-no outcome `z`"),
         ("causal {\nconstruct other\nother -> y\n}", "one name"),

@@ -81,13 +81,35 @@ def test_bad_probabilities_are_refused(row, words):
         judged([(0.67, 0.34, 1, 5), (0, 1, 0, 5), (*row, 1, 5)])
 
 
+def test_each_group_may_be_nearer_another_estimate():
+    """A and B are both at 0.6 by one estimate and 0.4 by the other, and need not be at the same one."""
+    rows = [
+        (*p, d, n)
+        for p, yes in (((0.5, 0, 0.5), 6000), ((0, 0.5, 0.5), 6000), ((0, 0, 1), 8000))
+        for d, n in ((1, yes), (0, 10_000 - yes))
+    ]
+    text = "protected r estimated { A: a, B: b, C: c } reference A\ndecision d favorable\nweight n\n"
+    text += "require four_fifths versus reference"
+    (result,) = fairspec.evaluate(
+        fairspec.parse(text), pd.DataFrame(rows, columns=["a", "b", "c", "d", "n"])
+    ).requirements
+    assert (result.least, result.verdict) == (1, "inconclusive")
+
+
 def test_people_with_no_probabilities_count_against_coverage():
     rows = [(1, 0, 1, 50), (1, 0, 0, 50), (0, 1, 1, 50), (0, 1, 0, 50)]
     assert judged(rows).verdict == "pass"
     assert judged([*rows, (None, None, 0, 200)]).requirements[0].coverage == 0.5
 
 
-@pytest.mark.parametrize("line", ["where race == A", "outcome y\nscore s\nrequire parity(auc)"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "where race == A",
+        "require selection_rate[race = A] >= selection_rate[race = B]",
+        "outcome y\nscore s\nrequire parity(auc)",
+    ],
+)
 def test_what_needs_each_persons_group_is_refused(line):
     with pytest.raises(fairspec.SpecError, match="are estimated"):
         fairspec.parse(HEAD + line)

@@ -185,7 +185,7 @@ class _Review:
         )
 
     def _cannot_widen(self, tolerance: Fraction) -> bool:
-        """At any base rates. Selection is a mixture of tpr and fpr, so if those are close, it moves less than the base rate."""
+        """Selection is a mixture of tpr and fpr, so if those are close, it moves less than any base rate does."""
         held = {
             unnamed(claim.metric)
             for each in self._about(self.decided)

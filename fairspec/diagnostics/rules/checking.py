@@ -63,7 +63,8 @@ ABOUT_VERDICTS = (
         "warning",
         "The verdict holds at some of the declared figures, and not at others.",
         "A range may take any value, so `satisfiable` means that some value in it will do. This warning gives values "
-        "inside the ranges at which no useful predictor is left. Without it, the report says whether every value was proved.",
+        "inside the ranges at which no useful predictor is left. Without it, the report says whether every value "
+        "was proved.",
         bad=_LENDER + "base_rates sex { F: 0.3..0.45, M: 0.4..0.6 }\nrequire equalized_odds\nrequire predictive_parity",
         good=_LENDER + "base_rates sex { F: 0.3..0.45, M: 0.4..0.6 }\nrequire equalized_odds",
     ),

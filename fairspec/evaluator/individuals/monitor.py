@@ -23,6 +23,7 @@ from fairspec.model.variables import Subject
 from fairspec.table.ranks import Floats
 
 _NOTABLE_SHARE = 0.1
+_SHUFFLES, _ROWS_OF_A_SHUFFLE, _BY_CHANCE = 30, 500, 0.99
 
 FORMAT: Final = "fairspec-monitor"
 VERSION: Final = 1
@@ -80,13 +81,13 @@ class Monitor:
         weight: str | None = None,
         gradient: Function | None = None,
         threshold: float | None = None,
-        quantile: float = 0.99,
+        quantile: float | None = None,
     ) -> Self:
         """Learn from `data` how the inputs reveal each `protected` column, whose values are the groups.
 
         `model` and `gradient` are as in `evaluate`. The `inputs` are by default those that an estimator was fitted on,
-        and for a function every column but `protected` and `weight`. Without a `threshold`, it is that `quantile` of
-        the sensitivities in `data`.
+        and for a function every column but `protected` and `weight`. With a `quantile`, the threshold is that of the
+        sensitivities in `data`. With neither, it is what chance would pass in 1% of rows if no input revealed a group.
         """
         attributes = [protected] if isinstance(protected, str) else list(protected)
         if not attributes:
@@ -101,20 +102,33 @@ class Monitor:
         if obstacle := next(filter(None, (each.obstacle() for each in groups)), None):
             raise _refusal(obstacle)
         monitor = cls(model, SensitivityModel.fit(data[names], groups, weights), threshold or 0, gradient)
-        if threshold is None:
+        if threshold is None and quantile is not None:
             monitor.set_threshold(data, quantile, weight=weight)
+        elif threshold is None:
+            monitor.threshold = monitor._reached_by_chance(data[names], groups, weights)
         return monitor
+
+    def _reached_by_chance(self, inputs: pd.DataFrame, groups: Sequence[Protected], weights: Floats) -> float:
+        """It is fitted again with the groups shuffled. That is seeded, so the same data gives the same monitor."""
+        random, found, counted = np.random.default_rng(0), [], []
+        for _ in range(_SHUFFLES):
+            order = random.permutation(len(inputs))
+            shuffled = SensitivityModel.fit(
+                inputs, [Protected(each.name, (), each.group[order]) for each in groups], weights
+            )
+            found.append(self._sensitivities(shuffled, inputs.iloc[order[:_ROWS_OF_A_SHUFFLE]]))
+            counted.append(weights[order[:_ROWS_OF_A_SHUFFLE]])
+        return _quantile(np.concatenate(found), np.concatenate(counted), _BY_CHANCE)
+
+    def _sensitivities(self, fitted: SensitivityModel, rows: pd.DataFrame) -> Floats:
+        return np.concatenate([batch.worst().sum(axis=1) for batch in fitted.batches(self._model, rows)])
 
     def set_threshold(self, reference: pd.DataFrame, quantile: float = 0.99, *, weight: str | None = None) -> float:
         """Set it to a quantile of the sensitivities in `reference`, which needs only the inputs, and return it."""
         if not 0 <= quantile <= 1:
             raise _refusal(f"a quantile is between 0 and 1, not {quantile}")
         reference, weights = _weighted(reference, self.inputs, weight)
-        found = np.concatenate([batch.worst().sum(axis=1) for batch in self._fitted.batches(self._model, reference)])
-        known = ~np.isnan(found)
-        if not known.any():
-            raise _refusal("no input moves the model's score in any row", help="check that it returns scores")
-        self.threshold = float(np.quantile(found[known], quantile, weights=weights[known], method="inverted_cdf"))
+        self.threshold = _quantile(self._sensitivities(self._fitted, reference), weights, quantile)
         return self.threshold
 
     def check(self, row: "Mapping[str, Any] | pd.Series[Any] | pd.DataFrame") -> Reading:
@@ -170,6 +184,13 @@ class Monitor:
     def _responsible(self, shares: Floats) -> dict[str, float]:
         ranked = sorted(zip(self.inputs, shares.tolist(), strict=True), key=lambda pair: -pair[1])
         return {name: share for name, share in ranked if share >= min(_NOTABLE_SHARE, ranked[0][1])}
+
+
+def _quantile(found: Floats, weights: Floats, quantile: float) -> float:
+    known = ~np.isnan(found)
+    if not known.any():
+        raise _refusal("no input moves the model's score in any row", help="check that it returns scores")
+    return float(np.quantile(found[known], quantile, weights=weights[known], method="inverted_cdf"))
 
 
 def _require(needed: Iterable[str], present: Iterable[object]) -> None:
