@@ -456,7 +456,7 @@ class Spec(Record):
 
     def subject_of(self, outcome: str | None) -> Subject:
         """The one that is about an outcome's base rates, or else about everyone."""
-        subjects = (*self.subjects, *map(Subject, self.constructs))
+        subjects = (*self.subjects, *map(Subject, self.truths))
         return next(each for each in subjects if outcome in (None, each.roles.get(OUTCOME)) and not each.among)
 
     def unknown_of(self, subject: Subject) -> UnknownOutcomes | None:
