@@ -10,7 +10,7 @@ from fairspec.catalog.events import EVERYONE, Scope
 from fairspec.catalog.metrics import BASE_RATE
 from fairspec.checker.facts import Fact
 from fairspec.checker.questions import Belief, Questions, first_true, is_sat, minimal
-from fairspec.diagnostics import Diagnostic, Label, SpecError, diagnose
+from fairspec.diagnostics import Diagnostic, Label, Span, SpecError, diagnose
 from fairspec.diagnostics.wording import exact, listing, percent
 from fairspec.language.tables import ROUNDING
 from fairspec.model.claims import Parity
@@ -124,15 +124,18 @@ def belief_labels(belief: Belief) -> list[Label]:
     if isinstance(belief, BeliefTable):
         return [_table_label(belief)]
     if isinstance(belief, ErrorTable):
-        keyword = replace(belief.span, end_line=belief.span.line, end_column=belief.span.column + len(belief.kind))
-        return [Label(keyword, "with these errors")]
+        return [Label(_keyword_of(belief), "with these errors")]
     if isinstance(belief, Fact):
         return [*map(Label, belief.spans[:-1]), Label(belief.spans[-1], belief.label)]
     return [Label(belief.span, "assumed")]
 
 
+def _keyword_of(table: BeliefTable | ErrorTable) -> Span:
+    return replace(table.span, end_line=table.span.line, end_column=table.span.column + len(table.kind))
+
+
 def _table_label(belief: BeliefTable) -> Label:
-    keyword = replace(belief.span, end_line=belief.span.line, end_column=belief.span.column + len(belief.kind))
+    keyword = _keyword_of(belief)
     if belief.kind == "shares":
         return Label(keyword, "at these group sizes")
     entries = sorted(belief.entries, key=lambda entry: (entry.low, entry.high))

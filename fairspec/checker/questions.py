@@ -94,10 +94,8 @@ class Questions:
         other._dropped = self._dropped
         return other
 
-    def with_tables(self, tables: Iterable[BeliefTable], errors: Iterable[ErrorTable] | None = None) -> "Questions":
-        return self.believing(
-            [*self.assumptions, *self.facts, *tables, *(self.population.errors if errors is None else errors)]
-        )
+    def with_tables(self, tables: Iterable[BeliefTable]) -> "Questions":
+        return self.believing([*self.assumptions, *self.facts, *tables, *self.population.errors])
 
     def ask(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
+from typing import TypeVar
 
 from fairspec.catalog.events import Scope, dimensions_of
 from fairspec.catalog.expression import denominators, needs, picked_by
@@ -15,6 +16,7 @@ from fairspec.model.values import group_words, grouping_words
 from fairspec.solve.demands import reads_bins
 from fairspec.solve.population import Interval, is_exact, table_of
 
+Key = TypeVar("Key")
 Trial = dict[Scope, Interval]
 _ORDINARY, _EXTREME = (Fraction(3, 10), Fraction(6, 10)), (Fraction(1, 10), Fraction(9, 10))
 _MOSTLY = Fraction(9, 10)
@@ -55,7 +57,7 @@ class OpenFigures:
             return None
         attempts: list[tuple[Interval, Tier]] = [(_ORDINARY, "useful"), (_EXTREME, "useful")]
         for ends, tier in [*attempts, (_ORDINARY, "plausible")] if self._is_plausible else attempts:
-            for trial in _corners(dict.fromkeys(lacking, ends))[: 2 if self._has_picks else 1]:
+            for trial in telling_corners(dict.fromkeys(lacking, ends))[: 2 if self._has_picks else 1]:
                 if self._turns(outcome, grouping, trial, tier):
                     table = f"`base_rates {grouping_words(grouping)} {{ ... }}`" if grouping else "`base_rates`"
                     return diagnose(
@@ -154,8 +156,8 @@ def with_figures(questions: Questions, outcome: str | None, grouping: Grouping, 
     )
 
 
-def _corners(ranges: Trial) -> list[Trial]:
-    """Base rates far apart, both ways round, and then all low and all high."""
+def telling_corners(ranges: dict[Key, Interval]) -> list[dict[Key, Interval]]:
+    """Figures far apart, both ways round, and then all low and all high."""
     ranked = sorted(ranges, key=lambda scope: sum(ranges[scope]))
     half = (len(ranked) + 1) // 2
     patterns = [[0] * half + [1] * half, [1] * half + [0] * half, [0] * len(ranked), [1] * len(ranked)]

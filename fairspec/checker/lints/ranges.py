@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from fairspec.catalog.events import Scope, narrowed
 from fairspec.catalog.expression import Number, Pick, picked_by
+from fairspec.checker.lints.open_figures import telling_corners
 from fairspec.checker.questions import ANY_SIZE, PATIENCE, Questions
 from fairspec.checker.report import Proof
 from fairspec.diagnostics import Diagnostic, Label, diagnose
@@ -83,15 +84,10 @@ def _tables_of(population: Population, *also: str) -> list[BeliefTable | ErrorTa
 
 
 def _telling_points(box: Box, is_first: bool) -> list[Box]:
-    """Its middle. At first, some corners come before that: far apart, both ways round, and all low and all high."""
-    ranked = sorted(box, key=lambda dial: sum(box[dial]))
-    points = [[sum(box[dial], Fraction(0)) / 2 for dial in ranked]]
-    if is_first and box:
-        half = (len(ranked) + 1) // 2
-        patterns = [[0] * half + [1] * half, [1] * half + [0] * half, [0] * len(ranked), [1] * len(ranked)]
-        points[:0] = [[box[dial][end] for dial, end in zip(ranked, pattern, strict=False)] for pattern in patterns]
-    distinct = dict.fromkeys(map(tuple, points))
-    return [{dial: (value, value) for dial, value in zip(ranked, point, strict=True)} for point in distinct if point]
+    """Its middle. At first, some corners come before that."""
+    middles = {dial: sum(box[dial], Fraction(0)) / 2 for dial in sorted(box, key=lambda dial: sum(box[dial]))}
+    middle = {dial: (value, value) for dial, value in middles.items()}
+    return [*(telling_corners(box) if is_first else ()), middle] if box else []
 
 
 class _Ranges:

@@ -109,17 +109,20 @@ class Scoring:
             raise model_error("the model's inputs are not known", help=advice)
         return Model(self._subject, self._predictor, list(dict.fromkeys(filter(None, names))))
 
+    def _inputs_in(self, frame: pd.DataFrame, names: Sequence[str]) -> tuple[Model, pd.DataFrame]:
+        model = self._with_inputs(names)
+        if absent := [name for name in model.inputs if not places_of(name, names)]:
+            raise model_error(lacks_inputs(absent))
+        places = [places_of(name, names)[0] for name in model.inputs]
+        return model, frame.iloc[:, places].set_axis(model.inputs, axis="columns")
+
     def _fill(self, frame: pd.DataFrame) -> None:
         score, decision, names = self._subject.score, self._subject.decision, [str(name) for name in frame.columns]
         recorded = [score.column] if score else self._subject.decision_columns
         is_recorded = all(places_of(column, names) for column in recorded)
         if (is_recorded and not self._judged) or (score and score.levels):
             return
-        model = self._with_inputs(names)
-        if absent := [name for name in model.inputs if not places_of(name, names)]:
-            raise model_error(lacks_inputs(absent))
-        places = [places_of(name, names)[0] for name in model.inputs]
-        inputs = frame.iloc[:, places].set_axis(model.inputs, axis="columns")
+        model, inputs = self._inputs_in(frame, names)
         values = model.scores_where_possible(inputs)
         is_scored = ~np.isnan(values)
         self._lacking = [name for name in model.inputs if inputs[name][~is_scored].isna().any()]
@@ -144,12 +147,7 @@ class Scoring:
             advice = "pass a pandas frame and declare no score, or save the model's classes in the data"
             raise model_error(f"the model cannot fill in `{decision.variable}` here", decision.span, help=advice)
         names, (column,) = [str(name) for name in frame.columns], decision.columns
-        model = self._with_inputs(names)
-        if absent := [name for name in model.inputs if not places_of(name, names)]:
-            raise model_error(lacks_inputs(absent))
-        inputs = frame.iloc[:, [places_of(name, names)[0] for name in model.inputs]].set_axis(
-            model.inputs, axis="columns"
-        )
+        model, inputs = self._inputs_in(frame, names)
         others = frame.iloc[:, [place for place in range(len(names)) if place not in places_of(column, names)]]
         self.data, self._is_filled = others.assign(**{column: model.predicted_classes(inputs)}), True
         message = f"the model's classes are judged as `{column}`"
