@@ -13,17 +13,28 @@ STATEMENTS = {
     "spec": ('spec "title"', "A title for reports."),
     "import": ('import "path.fair"', 'Adds the statements of another file, or of a shipped `"fairspec:NAME"`.'),
     "protected": (
-        "protected NAME [= COLUMN] [{ GROUPS }] [reference GROUP]",
+        "protected NAME ([= COLUMN] [{ GROUPS }] | estimated { GROUP: COLUMN, ... }) [reference GROUP]",
         "An attribute whose groups are compared. Without a list, they are the values in the data.",
     ),
     "outcome": (
-        "outcome NAME [= CONDITION] [favorable | adverse | continuous]",
+        "outcome NAME [= CONDITION] [{ CLASSES }] [favorable | adverse | continuous]",
         "What really happened: the thing that a positive decision predicts.",
     ),
-    "score": ("score NAME [= COLUMN] [in A..B] [bins N]", "The model's score, by default in 0..1 with 10 bins."),
+    "score": (
+        "score NAME [= COLUMN] [in A..B] [bins N] [among DECISION]",
+        "The model's score, by default in 0..1 with 10 bins.",
+    ),
     "decision": (
-        "decision NAME [= CONDITION] [favorable | adverse]",
+        "decision NAME [= CONDITION | = top N by COLUMN] [{ CLASSES } | counts] [favorable | adverse] [among DECISION]",
         "What the model decided. It is positive when the condition holds.",
+    ),
+    "stratum": ("stratum NAME [= COLUMN { GROUPS } | = month(COLUMN)]", "Bands or periods, for use in `given`."),
+    "rank": ("rank NAME [= COLUMN] [among DECISION]", "A position in a ranking, from 1. It gives `exposure`."),
+    "construct": ("construct NAME measured by OUTCOME", "What an outcome stands for. Judge it with `on NAME`."),
+    "missed": ("missed GROUPS { GROUP: A..B, ... }", "Of those with the construct, the share who lack the outcome."),
+    "spurious": (
+        "spurious GROUPS { GROUP: A..B, ... }",
+        "Of those with the outcome, the share who lack the construct.",
     ),
     "weight": ("weight COLUMN [sampling]", "Each row counts as that many people, or has that survey weight."),
     "where": ("where CONDITION", "Keeps only these rows. The rest of the spec describes the rows kept."),
